@@ -14,7 +14,7 @@ from PySide6.QtCore import QPointF, QRectF, QSettings, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath
 from PySide6.QtWidgets import QApplication, QGraphicsScene, QGraphicsView
 
-from batchloom.hierarchy import Position, edits, load_hierarchy, save_hierarchy
+from batchloom.hierarchy import Param, Position, edits, load_hierarchy, save_hierarchy
 from batchloom.hierarchy.edits import Edit
 from tests.support.folders import ProjectFolder, task
 
@@ -121,9 +121,20 @@ def studio(places, successors, root):
     from batchloom_studio.app.window import MainWindow
 
     folder = ProjectFolder(root / "project")
-    folder.draw(*(task(name, "PackagedSql", then=successors[name], Timeout=60) for name in places))
+    handed = {name: {"Seconds": "60"} for name, place in places.items() if not place.x}
+    folder.draw(
+        *(
+            task(name, "PackagedSql", then=successors[name], propagate=handed.get(name), Timeout="{Seconds}")
+            for name in places
+        )
+    )
+    middle = QPointF(*(statistics.median(axis) for axis in zip(*places.values(), strict=True)))
+    by_distance = sorted(places, key=lambda name: (QPointF(*places[name]) - middle).manhattanLength())
+    plain, counting = [name for name in by_distance if successors[name]][:2]
     for name in places:
         folder.write(f"tasks/{name}.sql", f"delete from {name}")
+    folder.write(f"tasks/{counting}.sql", "#QUERIES\n0: Rows = select count(*) from accounts")
+    folder.write(f"tasks/{successors[counting][0]}.sql", f"insert into counts values (#{counting}.Rows)")
     save_hierarchy(replace(load_hierarchy(folder.file), positions=places), folder.file)
     warm = ProjectFolder(root / "warm")
     warm.draw(task("Start", "PackagedSql", "select 1"))
@@ -143,8 +154,7 @@ def studio(places, successors, root):
     centre = view.centre
     figures |= frames(view.look_at, view.zoom, centre)
     view.look_at(centre, 1.0)
-    middle = min(places, key=lambda name: (QPointF(*places[name]) - centre).manhattanLength())
-    figures |= edit_costs(document, middle)
+    figures |= edit_costs(window, plain, counting)
     settle(window)
     figures["select all"] = cost(document.select, places)
     document.select([])
@@ -160,7 +170,9 @@ def settle(window):
         time.sleep(0.02)
 
 
-def edit_costs(document, name):
+def edit_costs(window, name, counting):
+    """`counting` sets a value, which another task's script refers to by the task's name."""
+    document = window.workspace.document
     hierarchy = document.hierarchy
     x, y = hierarchy.positions[name]
     changes = {
@@ -170,13 +182,19 @@ def edit_costs(document, name):
         ),
         "connect": lambda: document.apply("Connect", edits.connect(hierarchy, name, next(reversed(hierarchy.tasks)))),
         "add": lambda: document.add_task("Empty", Position(x, y + 40)),
+        "add, with a script file": lambda: document.add_task("PackagedSql", Position(x, y + 40)),
+        "change a script": lambda: document.set_script_text(name, "select 1"),
         "delete": lambda: document.remove_tasks([name]),
         "rename": lambda: document.rename_task(name, "Renamed"),
+        "rename, with a reference": lambda: document.rename_task(counting, "Renamed"),
+        "set a global value": lambda: document.apply(
+            "Set", edits.set_global_params((*hierarchy.params, Param("Bank", "001")))
+        ),
     }
     figures = {}
     for label, change in changes.items():
         costs = []
-        for _ in range(5):
+        for _ in range(9):
             document.select([name])
             cost(lambda: None)
             costs.append(cost(change))

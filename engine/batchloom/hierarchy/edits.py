@@ -182,7 +182,7 @@ def set_groups(groups: Iterable[Group]) -> Edit:
 
 
 def free_name(hierarchy: Hierarchy, stem: str) -> str:
-    return unused_name(stem, {name.casefold() for name in hierarchy.tasks})
+    return unused_name(stem, set(map(str.casefold, hierarchy.tasks)))
 
 
 def unused_name(stem: str, taken: Collection[str]) -> str:
@@ -233,7 +233,7 @@ def _leading_to(hierarchy: Hierarchy, names: Collection[str]) -> list[Task]:
 
 def _check_free(hierarchy: Hierarchy, name: str, own: str | None = None) -> None:
     check_name(name)
-    if name.casefold() in (other.casefold() for other in hierarchy.tasks if other != own):
+    if name.casefold() in map(str.casefold, hierarchy.tasks.keys() - {own}):
         raise BatchloomError("bad-name", f"There is already a {hierarchy.vocabulary.task} called '{name}'.")
 
 

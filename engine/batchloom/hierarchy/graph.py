@@ -23,23 +23,32 @@ class Graph:
 
     def __init__(self, hierarchy: Hierarchy, gates: Sequence[Gate] = ()) -> None:
         self._tasks, self._words = dict(hierarchy.tasks), hierarchy.vocabulary
-        self.successors: dict[str, dict[str, ArrowKind]] = {name: {} for name in self._tasks}
-        self.predecessors: dict[str, dict[str, ArrowKind]] = {name: {} for name in self._tasks}
+        self.gates = {f"\n{number}": gate for number, gate in enumerate(gates)}  # no task's name has a line break
+
+    @cached_property
+    def successors(self) -> dict[str, dict[str, ArrowKind]]:
+        successors: dict[str, dict[str, ArrowKind]] = {name: {} for name in self._tasks}
         for name, task in self._tasks.items():
             for arrow in task.arrows:
                 if arrow.target in self._tasks:
                     # Arrows of two kinds between one pair cover success and error together.
-                    same = self.successors[name].get(arrow.target, arrow.kind) is arrow.kind
-                    kind = arrow.kind if same else ArrowKind.ALWAYS
-                    self.successors[name][arrow.target] = self.predecessors[arrow.target][name] = kind
-        self.gates = {f"\n{number}": gate for number, gate in enumerate(gates)}  # no task's name has a line break
+                    same = successors[name].get(arrow.target, arrow.kind) is arrow.kind
+                    successors[name][arrow.target] = arrow.kind if same else ArrowKind.ALWAYS
         for node, gate in self.gates.items():
-            self.predecessors[node] = dict.fromkeys(gate.before, ArrowKind.SUCCESS)
-            self.successors[node] = dict.fromkeys(gate.after, ArrowKind.SUCCESS)
+            successors[node] = dict.fromkeys(gate.after, ArrowKind.SUCCESS)
             for name in gate.before:
-                self.successors[name][node] = ArrowKind.SUCCESS
-            for name in gate.after:
-                self.predecessors[name][node] = ArrowKind.SUCCESS
+                successors[name][node] = ArrowKind.SUCCESS
+        return successors
+
+    @cached_property
+    def predecessors(self) -> dict[str, dict[str, ArrowKind]]:
+        predecessors: dict[str, dict[str, ArrowKind]] = {name: {} for name in self.successors}
+        for name, targets in self.successors.items():
+            for target, kind in targets.items():
+                predecessors[target][name] = kind
+        for node, gate in self.gates.items():
+            predecessors[node] = dict.fromkeys(gate.before, ArrowKind.SUCCESS)
+        return predecessors
 
     @property
     def roots(self) -> list[str]:

@@ -22,10 +22,10 @@ from batchloom.problems import BatchloomError, Problem
 from batchloom.project import Project, load_project
 from batchloom.scripts.locating import ScriptFinder
 from batchloom.tasks.run_hierarchy import ChildRunner
+from batchloom_studio.document.clues import Clues
 from batchloom_studio.document.history import Change, History
 from batchloom_studio.document.memory import Memory, RememberingDesign
 from batchloom_studio.document.placing import FILE_NAME
-from batchloom_studio.document.references import References
 from batchloom_studio.document.script_changes import ScriptChanges
 from batchloom_studio.document.script_files import ScriptFile
 from batchloom_studio.document.stamps import Stamps
@@ -84,6 +84,7 @@ class Document(QObject):
         self._script_changes: ScriptChanges | None = None
         self._texts: dict[str, str] = {}
         self._memory = Memory(storage.stamps)
+        self._clues = Clues(hierarchy)
 
     @property
     def modified(self) -> bool:
@@ -180,8 +181,7 @@ class Document(QObject):
             self._history.make(Change(edits.rename_task(self.hierarchy, old, new), renamed=(old, new)))
             if path:
                 self._history.make(self._scripts().follow(self.hierarchy.task(new), path))
-            references = References(self.hierarchy, list(self.project.settings), old, new)
-            self._history.make(self._scripts().rewrite(references, self.hierarchy.task(new)))
+            self._history.make(self._scripts().rewrite(old, self.hierarchy.task(new), self._memory))
 
     def embed_script(self, name: str) -> None:
         self.make(f"Embed the script of {name}", self._scripts().embed(self.hierarchy.task(name)))
@@ -283,7 +283,7 @@ class Document(QObject):
         self.start_over(storage.load(), storage)
 
     def start_over(self, hierarchy: Hierarchy, storage: Storage) -> None:
-        self.hierarchy, self.storage = hierarchy, storage
+        self.hierarchy, self.storage, self._clues = hierarchy, storage, Clues(hierarchy)
         self._forget_all()
         self.undo_stack.clear()
         with self._keeping_selection():
@@ -315,7 +315,7 @@ class Document(QObject):
 
     def _scripts(self) -> ScriptChanges:
         if self._script_changes is None:
-            self._script_changes = ScriptChanges(self.design(), self.storage.scripts)
+            self._script_changes = ScriptChanges(self.design(), self.storage.scripts, self._clues)
         return self._script_changes
 
     def _design_of(self, hierarchy: Hierarchy, texts: dict[str, str]) -> RememberingDesign:
@@ -341,6 +341,7 @@ class Document(QObject):
         inverse = change.apply(self.hierarchy)
         self._note_texts(change.scripts)
         edited, before = change.edit.tasks, inverse.edit.tasks
+        self._clues.outdate(edited)
         if change.edit.params is not None:
             self._forget_all()
         elif edited or None in [*change.scripts.values(), *inverse.scripts.values()]:

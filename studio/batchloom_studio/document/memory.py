@@ -1,9 +1,10 @@
 """Carries over what an edit leaves true, so that its cost does not grow with the hierarchy."""
 
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from batchloom.catalog import Catalog
 from batchloom.design import Design
@@ -15,7 +16,15 @@ from batchloom.scripts.locating import ScriptFinder
 from batchloom.scripts.sections import ScriptFormat
 from batchloom.tasktype import Draft
 from batchloom.tasktype.touches import Touch, Unknown
+from batchloom_studio.document.clues import locating_keys
+from batchloom_studio.document.references import first_word, mentioned_words
 from batchloom_studio.document.stamps import Stamps
+
+
+class Mentions(NamedTuple):
+    words: frozenset[str]
+    locating_keys: frozenset[str]
+    """If a task propagates one of these, the words may be those of the wrong script."""
 
 
 @dataclass
@@ -26,15 +35,25 @@ class Memory:
     graph: Graph | None = None
     outputs: dict[str, list[str]] = field(default_factory=dict)
     touches: dict[str, tuple[Touch | Unknown, ...]] = field(default_factory=dict)
+    mentions: dict[str, Mentions] = field(default_factory=dict)
     ask_ancestors: set[str] = field(default_factory=set)
     """The tasks whose Check has depended on what an ancestor may create."""
 
     def without(self, names: Collection[str], *, arrows: bool) -> "Memory":
-        outputs, touches = dict(self.outputs), dict(self.touches)
+        outputs, touches, mentions = self.outputs.copy(), self.touches.copy(), self.mentions.copy()
         for name in names:
-            outputs.pop(name, None)
-            touches.pop(name, None)
-        return replace(self, graph=None if arrows else self.graph, outputs=outputs, touches=touches)
+            for known in (outputs, touches, mentions):
+                known.pop(name, None)
+        return replace(self, graph=None if arrows else self.graph, outputs=outputs, touches=touches, mentions=mentions)
+
+    def may_mention(self, name: str, tasks: Mapping[str, Task], propagated: set[str]) -> list[Task]:
+        """All but the tasks that are known not to."""
+        word, known = first_word(name), self.mentions
+        return [
+            task
+            for own, task in tasks.items()
+            if (found := known.get(own)) is None or word in found.words or found.locating_keys & propagated
+        ]
 
 
 class RememberingDesign(Design):
@@ -60,7 +79,15 @@ class RememberingDesign(Design):
     def outputs(self, task: Task) -> list[str]:
         if task.name not in self.memory.outputs:
             self.memory.outputs[task.name] = super().outputs(task)
+            self._note_mentions(task)
         return self.memory.outputs[task.name]
+
+    def _note_mentions(self, task: Task) -> None:
+        """Check asks for every task's outputs in the background, which leaves a rename few scripts to read."""
+        with suppress(Exception):  # Check reports what is wrong, in a user's own type too
+            scope, script_format = self.scopes.of(task, inherit=False), self.type_of(task).script
+            script = self.finder.read(task, script_format, scope).text if script_format else task.script or ""
+            self.memory.mentions[task.name] = Mentions(mentioned_words(task, script), locating_keys(scope))
 
     def touches(self, task: Task) -> tuple[Touch | Unknown, ...]:
         """Not kept where an edit of another task could change them."""

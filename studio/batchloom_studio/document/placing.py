@@ -6,12 +6,13 @@ from itertools import count
 from pathlib import Path
 
 from batchloom import files
+from batchloom.caching import cached_property
 from batchloom.design import Design
 from batchloom.hierarchy import Task
 from batchloom.hierarchy.model import OF_BLOCKS
 from batchloom.parameters.scope import REFERENCE
 from batchloom.problems import BatchloomError
-from batchloom.scripts.locating import file_stem
+from batchloom_studio.document.clues import Clues, locating_keys
 from batchloom_studio.document.script_files import ScriptFiles
 
 FILE_NAME = "FileName"
@@ -22,17 +23,31 @@ _MAX_NAME_BYTES = 120  # leaves room for the folders within Windows' 260 charact
 class Placing:
     """Holds for one state of the hierarchy."""
 
-    def __init__(self, design: Design, scripts: ScriptFiles) -> None:
+    def __init__(self, design: Design, scripts: ScriptFiles, clues: Clues | None = None) -> None:
         self._design = design
         self._scripts = scripts
+        self._clues = clues or Clues(design.hierarchy)
         self._users: dict[Path, list[str]] = {}
 
+    @cached_property
+    def propagated(self) -> set[str]:
+        return self._clues.propagated()
+
     def candidates(self, task: Task) -> list[Path]:
-        """Empty when the script is embedded, or the task's type has none."""
+        """Empty when the script is embedded, or the task's type has none.
+
+        Finding what a task inherits reads every script, so that is left out where the file declares nothing that would
+        change the answer. A value that an ancestor's script overrides in a run is then taken as the file gives it.
+        """
         is_embedded = task.script is not None or self._design.hierarchy.vocabulary is OF_BLOCKS
         script_format = None if is_embedded else self._design.type_of(task).script
         if script_format is None:
             return []
+        with suppress(BatchloomError):
+            scope = self._design.scopes.of(task, inherit=False)
+            found = self._design.finder.candidates(task, script_format, scope)
+            if self.propagated.isdisjoint(locating_keys(scope)):
+                return found
         return self._design.finder.candidates(task, script_format, self._design.scopes.of(task))
 
     def existing(self, task: Task) -> Path | None:
@@ -48,9 +63,7 @@ class Placing:
 
     def users(self, path: Path) -> list[str]:
         if path not in self._users:
-            file, stems = self._scripts.open(path), {path.stem.casefold(), path.name.casefold()}
-            tasks = self._design.hierarchy.tasks.values()
-            likely = (task for task in tasks if task.value_of(FILE_NAME) or file_stem(task.name).casefold() in stems)
+            file, likely = self._scripts.open(path), self._clues.may_use(path)
             self._users[path] = [task.name for task in likely if self._reads(task, path, file)]
         return self._users[path]
 

@@ -4,11 +4,13 @@ import re
 from dataclasses import replace
 
 from batchloom.hierarchy import Hierarchy, Param, Task
+from batchloom.hierarchy.model import MAX_NAME_LENGTH
 from batchloom.parameters.scope import NAME
 from batchloom.problems import BatchloomError
 from batchloom.tasktype import Settings
 
 _KEY = r"[^\W\d]\w*"
+_QUALIFIER = re.compile(rf"(?:\{{|#\(?)(?=(\w*+)[^\n]{{0,{MAX_NAME_LENGTH}}}?\.)")
 
 
 class References:
@@ -46,3 +48,16 @@ class References:
             message = f"Other tasks refer to {match[0]}.{match['key']}, and '{reference}' would be no valid reference."
             raise BatchloomError("bad-name", f"{message} Use letters, digits and underscores.")
         return self._new
+
+
+def first_word(name: str) -> str:
+    return re.split(r"\W", name, maxsplit=1)[0].casefold()
+
+
+def mentioned_words(task: Task, script: str) -> frozenset[str]:
+    """Holds the first word of every name that References would find in the task, and perhaps more."""
+    texts = [script, *(param.value for param in task.params)]
+    names = [word for text in texts for word in _QUALIFIER.findall(text)]
+    names += [param.key for param in task.params if "." in param.key]
+    names += [name.strip() for name in (task.value_of(Settings.unordered_with.key) or "").split(",")]
+    return frozenset(map(first_word, names))

@@ -9,8 +9,10 @@ from batchloom.hierarchy import Task, edits
 from batchloom.hierarchy.edits import Edit
 from batchloom.hierarchy.markup import check_storable
 from batchloom.problems import BatchloomError
+from batchloom_studio.document.clues import Clues
 from batchloom_studio.document.content import Content, with_lf
 from batchloom_studio.document.history import Change
+from batchloom_studio.document.memory import Memory
 from batchloom_studio.document.placing import FILE_NAME, Placing
 from batchloom_studio.document.references import References
 from batchloom_studio.document.script_files import ScriptFile, ScriptFiles, read_content
@@ -19,11 +21,11 @@ from batchloom_studio.document.script_files import ScriptFile, ScriptFiles, read
 class ScriptChanges:
     """Holds for one state of the hierarchy."""
 
-    def __init__(self, design: Design, scripts: ScriptFiles) -> None:
+    def __init__(self, design: Design, scripts: ScriptFiles, clues: Clues) -> None:
         self._design = design
         self._hierarchy = design.hierarchy
         self._scripts = scripts
-        self.placing = Placing(design, scripts)
+        self.placing = Placing(design, scripts, clues)
 
     def file_of(self, task: Task) -> ScriptFile | None:
         path = self.placing.path_of(task)
@@ -102,10 +104,13 @@ class ScriptChanges:
                     return move
         return self._update(renamed.with_param(FILE_NAME, self.placing.reference(renamed, path)))
 
-    def rewrite(self, references: References, renamed: Task) -> Change:
+    def rewrite(self, old: str, renamed: Task, memory: Memory) -> Change:
         """Script files are read only if they could refer to the task, which takes a value that it hands on."""
+        suspects = memory.may_mention(old, self._hierarchy.tasks, self.placing.propagated)
+        part = replace(self._hierarchy, tasks={task.name: task for task in suspects})
+        references = References(part, list(self._design.project.settings), old, renamed.name)
         tasks, scripts, hands_on = {}, {}, self._design.may_hand_on(renamed)
-        for task in self._hierarchy.tasks.values():
+        for task in suspects:
             if (rewritten := references.in_task(task)) != task:
                 tasks[task.name] = rewritten
             path = self.placing.existing(task) if hands_on else None

@@ -49,7 +49,8 @@ class ScriptFiles:
         neighbours = [known.name for known in self.by_path if known.parent == path.parent]
         with suppress(OSError):
             neighbours += os.listdir(path.parent)  # noqa: PTH208
-        spellings = {name for name in neighbours if name.casefold() == path.name.casefold()}
+        folded = path.name.casefold()
+        spellings = {name for name in neighbours if name.casefold() == folded}
         return not spellings or (spellings == {path.name} and path in self.by_path and not self.exists(path))
 
     def _same_as(self, path: Path) -> ScriptFile | None:
