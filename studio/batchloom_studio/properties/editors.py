@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import QEvent, QSize, QStringListModel, Qt, Signal
-from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent, QKeySequence
+from PySide6.QtCore import QEvent, QSignalBlocker, QSize, QStringListModel, Qt, Signal
+from PySide6.QtGui import QAction, QFocusEvent, QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QCompleter, QLineEdit, QSizePolicy, QTextEdit, QWidget
 
 from batchloom.project.passwords import mask
@@ -37,6 +37,7 @@ class ValueEdit(QLineEdit):
         self._completer: QCompleter | None = None
         self._offered = QStringListModel(self)
         self._take: Callable[[str], None] = self.choose
+        self.textEdited.connect(self._drop_pasted_line_end)
         self.textEdited.connect(self.edited)
         self.textEdited.connect(self._complete)
 
@@ -96,6 +97,15 @@ class ValueEdit(QLineEdit):
         super().focusOutEvent(event)
         if event.reason() != Qt.FocusReason.PopupFocusReason:
             self.finished.emit()
+
+    def _drop_pasted_line_end(self) -> None:
+        """A spreadsheet's cell is copied with one, which would be an invisible part of the value."""
+        before = self.text()[: self._caret()]
+        copied = QGuiApplication.clipboard().text() if before.endswith("\n") else ""
+        if copied and before.endswith(copied) and not self.isRedoAvailable():
+            with QSignalBlocker(self):
+                self.undo()
+                self.insert(copied.rstrip("\r\n"))
 
     def _start_reference(self) -> None:
         if self.columns and self.columns() and not _OPEN_REFERENCE.search(self.text()[: self._caret()]):
@@ -187,10 +197,11 @@ class TextArea(QTextEdit):
         self.textChanged.connect(self._on_text_changed)
 
     def value(self) -> str:
-        return self.toPlainText()
+        """Not toPlainText, which turns a no-break space into a space, in a SQL string too."""
+        return re.sub("[\N{PARAGRAPH SEPARATOR}\N{LINE SEPARATOR}]", "\n", self.document().toRawText())
 
     def show_value(self, text: str) -> None:
-        if text != self.toPlainText():
+        if text != self.value():
             self._showing = True
             self.setPlainText(text)
             self._showing = False

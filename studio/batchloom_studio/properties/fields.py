@@ -1,7 +1,7 @@
 """How each kind of row reads and changes the hierarchy."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
@@ -49,11 +49,8 @@ class TaskField(Field):
         return {self.of(hierarchy.tasks[name]) for name in targets}
 
     def write(self, document: Document, targets: Targets, text: str | None) -> None:
-        label = f"Change {self.label.lower()}"
-        with document.gesture(label):
-            for name in targets:
-                changed = self.changed(document, document.hierarchy.task(name), text or "")
-                document.apply(label, edits.update_task(document.hierarchy, changed))
+        changed = (self.changed(document, document.hierarchy.task(name), text or "") for name in targets)
+        _update_tasks(document, changed, f"Change {self.label.lower()}")
 
     def of(self, task: Task) -> str | None:
         return getattr(task, self.key) or None
@@ -161,7 +158,13 @@ def set_params(document: Document, targets: Targets, params: Sequence[tuple[Para
     if not targets:
         document.apply(label, edits.set_global_params(params[0]))
         return
+    changed = (replace(hierarchy.task(name), params=own) for name, own in zip(targets, params, strict=True))
+    _update_tasks(document, changed, label)
+
+
+def _update_tasks(document: Document, changed: Iterable[Task], label: str) -> None:
+    """As one edit, since every panel follows each edit, and a selection may have thousands of tasks."""
     tasks: dict[str, Task | None] = {}
-    for name, own in zip(targets, params, strict=True):
-        tasks |= edits.update_task(hierarchy, replace(hierarchy.task(name), params=own)).tasks
+    for task in changed:
+        tasks |= edits.update_task(document.hierarchy, task).tasks
     document.apply(label, edits.Edit(tasks))

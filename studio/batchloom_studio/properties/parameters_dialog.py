@@ -37,7 +37,8 @@ class ParametersDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._document = document
         self._targets = targets
-        self._written = list(params_of(document.hierarchy, targets)[0])
+        self._stored = params_of(document.hierarchy, targets)[0]
+        self._written = list(self._stored)
         """One for each row. Each keeps whatever else its element in the file says."""
         self._task = targets[0] if targets else None
         self._settings = list(settings_of(document.catalog, document.hierarchy, self._task).values())
@@ -71,7 +72,9 @@ class ParametersDialog(QDialog):
         try:
             if twice := next((param.key for param in params if keys.count(param.key.casefold()) > 1), None):
                 raise BatchloomError("duplicate-parameter", f"'{twice}' is there twice. Names ignore letter case.")
-            set_params(self._document, self._targets, [params], "Edit parameters")
+            if params != self._at_first:
+                self._warn_of_a_change_outside()
+                set_params(self._document, self._targets, [params], "Edit parameters")
         except BatchloomError as error:
             self.banner.show_message(str(error))
         else:
@@ -79,10 +82,18 @@ class ParametersDialog(QDialog):
 
     def reject(self) -> None:
         """Escape is also how one leaves a cell, so one too many must not cost the changes."""
+        self.table.finish_editing()
         if tuple(param for param in self._params() if param.key or param.value) == self._at_first:
             super().reject()
         else:
             self.banner.show_message("The changes are not kept yet.", "warning", {"Discard them": super().reject})
+
+    def _warn_of_a_change_outside(self) -> None:
+        """The document follows a checkout while the dialog is open."""
+        known, self._stored = self._stored, params_of(self._document.hierarchy, self._targets)[0]
+        if known != self._stored:
+            message = "Another program has changed these parameters meanwhile. Choose OK again to replace its values."
+            raise BatchloomError("changed-outside", message)
 
     def _lay_out(self) -> None:
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)

@@ -91,6 +91,8 @@ class ProjectDialog(QDialog):
 
     def reject(self) -> None:
         """Escape is also how one leaves a cell, so one too many must not cost the changes."""
+        for page in self._pages:
+            page.table.finish_editing()
         if self._configuration.modified:
             actions = {"Discard them": super().reject}
             self.banner.show_message("The changes are not saved.", "warning", actions)

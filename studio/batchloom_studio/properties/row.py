@@ -98,7 +98,11 @@ class Row(QWidget):
         self.dirty, self.refusal = True, refusal
 
     def commit(self) -> None:
-        if self.dirty and not self.editor.isReadOnly():
+        if not self.dirty or self.editor.isReadOnly():
+            return
+        if len(self._values) > 1 and not self.editor.value():
+            self.revert()  # the field looks as it did before the typing, so it must not empty every task's value
+        else:
             self._write(self.editor.value())
 
     def revert(self) -> None:

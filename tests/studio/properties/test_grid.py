@@ -1,7 +1,9 @@
+from dataclasses import replace
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QLabel
+from PySide6.QtWidgets import QApplication, QLabel
 
 from batchloom.check import check_hierarchy
 from batchloom.hierarchy import Param, load_hierarchy
@@ -148,6 +150,42 @@ def test_several_tasks_are_edited_at_once_in_what_they_share(open_grid):
     set_property(grid, "Retries", "3")
     assert [task.value_of("Retries") for task in document.hierarchy.tasks.values()] == ["3", "3", None]
     assert document.undo_stack.count() == 1
+
+
+@pytest.mark.parametrize("key", ["Retries", "Description"])
+def test_typing_that_is_taken_back_leaves_differing_values_alone(open_grid, key):
+    document, grid = open_grid(replace(task("A", Retries=1), description="a"), task("B", Retries=2), select=["A", "B"])
+    type_property(grid, key, "3")
+    press("Backspace", "Tab")
+    assert not document.modified
+
+
+@pytest.mark.parametrize(("key", "value"), [("Description", "Ours"), ("Held", "true"), ("Type", "Shell")])
+def test_a_change_to_many_tasks_is_one_edit_for_the_panels_to_follow(open_grid, key, value):
+    document, grid = open_grid(task("A"), task("B"), select=["A", "B"])
+    edits = []
+    document.changed.connect(edits.append)
+    set_property(grid, key, value)
+    assert [list(edit.tasks) for edit in edits] == [["A", "B"]]
+
+
+@pytest.mark.parametrize("copied", ["0131\r\n", "0131\n", "0131"])
+def test_a_pasted_cell_loses_its_line_end(open_grid, copied):
+    document, grid = open_grid(task("A", File="day/a.csv"))
+    QApplication.clipboard().setText(copied)
+    enter_property(grid, "File")
+    press("Home", "Shift+Right", "Shift+Right", "Shift+Right", "Ctrl+V", "Ctrl+Z")
+    assert row_of(grid, "File").editor.value() == "day/a.csv"
+    press("Home", "Shift+Right", "Shift+Right", "Shift+Right", "Ctrl+V", "Return")
+    assert document.hierarchy.task("A").value_of("File") == "0131/a.csv"
+
+
+def test_editing_sql_keeps_its_no_break_spaces(open_grid):
+    written = "update t set n = replace(n, '\N{NO-BREAK SPACE}', '')\nwhere id = "
+    document, grid = open_grid(task("A", SuccessAction=written))
+    enter_property(grid, "SuccessAction")
+    press("Ctrl+End", "1", "Shift+Return", ";", "Tab")
+    assert document.hierarchy.task("A").value_of("SuccessAction") == f"{written}1\n;"
 
 
 def test_an_empty_selection_shows_the_global_parameters(open_grid):

@@ -86,3 +86,24 @@ def test_escape_asks_before_it_discards_changes(open_grid):
     assert dialog.isVisible()
     click(dialog.banner.buttons["Discard them"])
     assert (dialog.isVisible(), document.modified) == (False, False)
+
+
+def test_closing_the_window_asks_about_a_half_typed_cell(open_grid):
+    document, grid = open_grid(task("A", Day="1"))
+    dialog = open_dialog(grid)
+    type_cell(dialog.table, 0, 1, "2")
+    assert not dialog.close()
+    answer(dialog, "Ok")
+    assert document.hierarchy.task("A").value_of("Day") == "2"
+
+
+def test_a_checkout_meanwhile_is_replaced_only_after_a_warning(open_grid, folder):
+    document, grid = open_grid(task("A", Day="1"))
+    dialog = open_dialog(grid)
+    type_cell(dialog.table, 0, 1, "2\n")
+    folder.draw(task("A", Day="1", Theirs="x"))
+    document.reload()
+    answer(dialog, "Ok")
+    assert ("Another program" in dialog.banner.text(), document.modified) == (True, False)
+    answer(dialog, "Ok")
+    assert document.hierarchy.task("A").params == (Param("Day", "2"),)

@@ -143,6 +143,14 @@ def test_escape_asks_before_it_discards_changes(open_dialog, folder):
     assert (dialog.isVisible(), written(folder)) == (False, WRITTEN)
 
 
+def test_closing_the_window_asks_about_a_half_typed_cell(open_dialog, folder):
+    _, dialog = open_dialog()
+    type_cell(table_of(dialog, "directories"), 0, 1, "x")
+    assert not dialog.close()
+    answer(dialog, "Save")
+    assert 'DATA = "x"' in written(folder)
+
+
 def test_a_file_changed_outside_meanwhile_is_not_overwritten(open_dialog, folder):
     _, dialog = open_dialog()
     type_cell(table_of(dialog, "directories"), 0, 1, "x\n")
