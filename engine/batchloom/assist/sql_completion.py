@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from batchloom.assist.known_schema import KnownSchema
 from batchloom.assist.reading import Reading
 from batchloom.assist.regions import Region
-from batchloom.assist.sql_scope import QueryScope
+from batchloom.assist.sql_scope import STAND_IN, QueryScope
 from batchloom.assist.sql_words import FUNCTIONS, KEYWORDS
 from batchloom.assist.suggestions import Sort, Suggestion, of_columns, of_parameters, of_tables, of_words
 from batchloom.scripts.sql_lexer import Kind
@@ -35,6 +35,8 @@ def suggest_sql(reading: Reading, region: Region, caret: int, schema: KnownSchem
         if last.kind is Kind.QUOTED_NAME and last.start >= floor:
             closed = text.startswith("]" if last.text[0] == "[" else last.text[0], caret)
             yield from _names(reading, region, last.start, caret + closed, schema)
+    elif text.startswith("#", start, caret) and _is_temporary_table(QueryScope(reading, region, start, caret, schema)):
+        return
     elif text.startswith(("#", "@"), start, caret):
         yield from of_words(region.section, start, text[start])
         yield from of_parameters(reading.facts, start, "#") if text[start] == "#" else ()
@@ -69,14 +71,24 @@ def _wants_table(scope: QueryScope) -> bool:
     words, before = scope.words, scope.index - 1
     if words[before].word == "from" and words[words.brackets[before] - 1].word in ("extract", "substring", "trim"):
         return False
+    if (words[before - 1].word, words[before].word) in (("distinct", "from"), ("key", "update")):
+        return False
+    if words[before].word == "exists" and words[before - 1].word == "if":
+        return words[before - 2].word == "table"
     return words[before].word in _BEFORE_TABLE or (words[before].text == "," and words.clauses[before] == "from")
+
+
+def _is_temporary_table(scope: QueryScope) -> bool:
+    """A bound value cannot stand where a table does, and Enter after `#t` must not make it `#TaskName`."""
+    return _wants_table(scope) or scope.words[scope.index - 1].word in ("insert", "delete")
 
 
 def _anything(reading: Reading, region: Region, start: int, end: int, scope: QueryScope) -> Iterator[Suggestion]:
     sources, typed = scope.sources(), reading.text[start:end]
     for _, table in sources:
         yield from of_columns(table, start)
-    yield from (Suggestion(name, Sort.TABLE, start, table.name * (name != table.name)) for name, table in sources)
+    named = ((name, table) for name, table in sources if name not in ("", STAND_IN))
+    yield from (Suggestion(name, Sort.TABLE, start, table.name * (name != table.name)) for name, table in named)
     if typed[:1] in ("[", '"', "`"):
         return
     capitals = typed.isupper() if typed else _CAPITALS.search(scope.words.text)

@@ -13,6 +13,7 @@ from batchloom.problems import BatchloomError
 from batchloom.scripts.sql_lexer import Kind, masked
 from batchloom.scripts.sql_reading import TableUse, Words, unquoted
 
+STAND_IN = "_"
 _REACH = 8_000
 _DEEPEST = 8
 _BETWEEN_STATEMENTS = re.compile(r";|^\d*[ \t]*:(?![:=])|^[ \t]*go[ \t]*$", re.IGNORECASE | re.MULTILINE)
@@ -45,7 +46,7 @@ class QueryScope:
         after = " " + after
         if ending := _BETWEEN_STATEMENTS.search(masked(after, syntax)):
             after = after[: ending.start()]
-        self.words = Words(f"{before} _{after}", syntax)
+        self.words = Words(f"{before} {STAND_IN}{after}", syntax)
         self.index = bisect_left(self.words.tokens, len(before), key=lambda token: token.start)
         self._blocks = list(self._find_blocks())
         self._uses = [use for use in self.words.tables() if use.index != self.index]
@@ -66,7 +67,10 @@ class QueryScope:
         """The table in whose list of columns the place is, as in `insert into accounts (`."""
         bracket = self.words.brackets[self.index] if self.index < len(self.words.brackets) else -1
         inserts = (use for use in self._uses if use.keyword in ("into", "insert"))
-        use = next((use for use in inserts if self.words.name_end(use.index) == bracket), None)
+        use = next((use for use in inserts if self.words.name_end(use.index) == bracket and use.name), None)
+        if (self.words[bracket - 2].word, self.words[bracket - 1].word) == ("then", "insert"):
+            merges = (use for use in self._uses if use.keyword in ("merge", "into") and use.index < bracket)
+            use = max(merges, key=lambda use: use.index, default=None)
         return self._named(use.name, _DEEPEST) if use and self.words[bracket + 1].word != "select" else None
 
     def common_tables(self) -> dict[str, int]:
@@ -104,13 +108,16 @@ class QueryScope:
         return find_table(self._reading, self._schema, written)
 
     def _derived(self, name: str, bracket: int, depth: int) -> KnownTable:
-        """A subquery's columns are the last word of each thing that it selects."""
+        """A subquery's columns are the last word of each thing that it selects, or the first of `name = value`."""
         words = self.words
         inside = [index for index, enclosing in enumerate(words.brackets) if enclosing == bracket]
         listed = [index for index in inside if words.clauses[index] in ("select", "")]
         listed = [index for index in listed if self._blocks[index] == self._blocks[listed[0]]]
         columns: list[KnownColumn] = []
-        for index in (one for one in listed if words[one + 1].word in (",", "from", ")") and one != self.index):
+        for last in (one for one in listed if words[one + 1].word in (",", "from", ")") and one != self.index):
+            starts = (one for one in listed if one <= last and words[one - 1].word in ("select", "distinct", ","))
+            first = max(starts, default=last)
+            index = first if words[first + 1].text == "=" and words[last - 1].word != "as" else last
             if words[index].kind in _NAMES:
                 columns.append(KnownColumn(words[index].text.strip('[]"`'), words[index].text, ""))
             elif words[index].text == "*" and depth:

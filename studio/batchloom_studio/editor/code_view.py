@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
 from itertools import groupby
 
 from PySide6.QtCore import QEvent, QPoint, QRect, Qt, QTimer, Signal
@@ -364,7 +363,6 @@ class CodeView(ScintillaEdit):
                 self.eOLAnnotationSetStyle(header, _NUMBER_STYLE)
 
 
-@cache
 def _size(text: str) -> int:
     return len(text.encode())
 

@@ -55,9 +55,10 @@ class Completer(QObject):
         if key in _STEPS:
             self.list.move_choice(_STEPS[key])
             return True
-        # Who has typed a word in full means Enter as a new line.
-        is_typed = self._view.text[chosen.start : self._view.caret].casefold() == chosen.text.casefold()
-        if key == _Key.Key_Tab or (key in _ENTER and not is_typed):
+        # Who has typed a word in full, or a brace that may open a block of CSS or JSON, means Enter as a new line.
+        typed = self._view.text[chosen.start : self._view.caret]
+        opens_block = typed == "{" and not self._asked and chosen is self.list.offered[0]
+        if key == _Key.Key_Tab or (key in _ENTER and not opens_block and typed.casefold() != chosen.text.casefold()):
             self._accept()
             return True
         return False

@@ -63,6 +63,13 @@ def offered(reading, caret, *sorts):
         ("update accounts set ‸", ACCOUNTS),
         ("update a set a.‸ = 1 from accounts a", ACCOUNTS),
         ("merge accounts t using rates_EU s on 1 = 1 when matched then update set id = s.‸", RATES),
+        ("merge into accounts t using rates_EU s on 1 = 1 when not matched then insert (id, ‸)", ACCOUNTS),
+        (
+            "select d.‸ from (select total = sum(id), who = owner, id = 1 as one from accounts) d",
+            ["total", "who", "one"],
+        ),
+        ("select 1 from accounts where id is distinct from ‸", ACCOUNTS),
+        ("insert into accounts values (1) on duplicate key update ‸", ACCOUNTS),
         ("select o.[Un‸] from [Order Lines] o", ["[Unit Price]"]),
         ("select a.‸ -- from accounts a", []),
         ("#TABLE\naccounts\n#COLUMN\n‸", ACCOUNTS),
@@ -78,6 +85,7 @@ def test_columns_are_those_that_the_place_can_see(read, script, columns):
         ("select * from acc‸", ["accounts", "stage.accounts"]),
         ("select * from stage.‸", ["accounts"]),
         ("select * from accounts a, lines‸", ["[Order Lines]"]),
+        ("drop table if exists rat‸", ["rates_EU"]),
         ("select * from [Ord‸", ["[Order Lines]"]),
         ("with recent as (select 1 a) select * from re‸", ["recent"]),
         ("insert into b (#DSTCOLUMNS(rat‸, P)#) select 1", ["rates_EU"]),
@@ -90,6 +98,19 @@ def test_tables_are_offered_where_a_table_belongs(read, script, tables):
 @pytest.mark.parametrize("script", ["select 'se‸'", "select 1 -- se‸", "select /* se‸ */ 1", "select 1‸"])
 def test_nothing_is_offered_in_a_string_a_comment_or_a_number(read, script):
     assert offered(*read(script)) == []
+
+
+@pytest.mark.parametrize(
+    "before", ["select 1 into", "select 1 from a join", "drop table if exists", "insert", "delete"]
+)
+def test_a_temporary_table_is_not_taken_for_a_parameter(read, before):
+    assert offered(*read(f"{before} #r‸", Region="EU")) == []
+    assert offered(*read(f"{before} ##reg‸", Region="EU")) == ["##Region"]
+
+
+@pytest.mark.parametrize("script", ["select 1 from accounts ‸", "select ‸ from (select 1 n)"])
+def test_no_alias_is_offered_that_the_query_does_not_have(read, script):
+    assert offered(*read(script), Sort.TABLE) == []
 
 
 def test_a_parameter_can_be_pasted_into_a_string(read):

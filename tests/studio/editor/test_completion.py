@@ -189,3 +189,19 @@ def test_a_decimal_point_opens_no_list(edit):
     editor = edit("select ‸")
     type_text("12.")
     assert offered(editor) == []
+
+
+def test_enter_after_a_temporary_table_starts_a_new_line(edit):
+    editor = edit("select 1 n into ‸")
+    type_text("#t\n")
+    assert editor.view.text == "select 1 n into #t\n"
+
+
+def test_enter_after_a_bare_brace_starts_a_new_line_unless_a_suggestion_was_chosen(edit):
+    editor = edit("#REPORT_TEMPLATE\ntd ‸", "SqlReport")
+    type_text("{\n{reg\n")
+    assert editor.view.text == "#REPORT_TEMPLATE\ntd {\n{Region}"
+    type_text("{")
+    second = offered(editor)[1]
+    press("Down", "Return")
+    assert editor.view.text.endswith("{Region}" + second)
