@@ -2,20 +2,19 @@
 
 from collections.abc import Iterable
 
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt
-from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QListWidget, QListWidgetItem, QVBoxLayout, QWidget
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QFrame, QLineEdit, QListWidget, QListWidgetItem, QVBoxLayout, QWidget
 
 from batchloom_studio.actions.menus import MENUS
 from batchloom_studio.actions.registry import Registry, shown_key
 from batchloom_studio.widgets.commands import Command
+from batchloom_studio.widgets.list_keys import ListKeys
 from batchloom_studio.widgets.plain import label, named
 from batchloom_studio.widgets.rows import DETAIL, DetailRows
 from batchloom_studio.widgets.theme import theme
 
 _WIDTH = 560
 _MOST_ROWS = 12
-_LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
 
 class CommandPalette(QFrame):
@@ -27,8 +26,8 @@ class CommandPalette(QFrame):
         self._offered: list[tuple[Command, bool]] = []
         self._query = named(QLineEdit(placeholderText="Type a command"), "commandQuery", "Command")
         self._query.textChanged.connect(self._filter)
-        self._query.installEventFilter(self)
         self._list = named(QListWidget(), "commandList", "Matching commands")
+        ListKeys(self._query, self._list)
         self._list.setItemDelegate(DetailRows(self._list))
         self._list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._list.itemClicked.connect(self._choose)
@@ -49,12 +48,6 @@ class CommandPalette(QFrame):
         self.move(self._window.mapToGlobal(QPoint((self._window.width() - _WIDTH) // 2, 28)))
         self.show()
         self._query.setFocus()
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and event.key() in _LIST_KEYS:
-            QApplication.sendEvent(self._list, event)
-            return True
-        return False
 
     def _filter(self) -> None:
         query = self._query.text().strip().casefold()

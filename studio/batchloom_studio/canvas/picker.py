@@ -3,16 +3,16 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt
-from PySide6.QtGui import QIcon, QKeyEvent
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QListWidget, QListWidgetItem, QVBoxLayout, QWidget
 
+from batchloom_studio.widgets.list_keys import ListKeys
 from batchloom_studio.widgets.plain import label, named
 from batchloom_studio.widgets.rows import DETAIL, DetailRows
 
 WIDTH = 360
 _MOST_ROWS = 10
-_LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
 
 class Choice(NamedTuple):
@@ -35,8 +35,8 @@ class Picker(QFrame):
         self._query = named(QLineEdit(), "pickerQuery", "Search")
         self._query.textChanged.connect(self._filter)
         self._query.returnPressed.connect(self._take)
-        self._query.installEventFilter(self)
         self._list = named(QListWidget(), "pickerList", "Matches")
+        ListKeys(self._query, self._list)
         self._list.setItemDelegate(DetailRows(self._list))
         self._list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._list.itemClicked.connect(self._take)
@@ -57,12 +57,6 @@ class Picker(QFrame):
         self.show()
         self._query.setFocus()
         self._query.deselect()
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and event.key() in _LIST_KEYS:
-            QApplication.sendEvent(self._list, event)
-            return True
-        return False
 
     def _filter(self) -> None:
         self.choices = self._search(self._query.text().strip())

@@ -2,18 +2,16 @@
 
 from itertools import groupby
 
-from PySide6.QtCore import QEvent, QObject, Qt, Signal
-from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QApplication, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QLineEdit, QVBoxLayout, QWidget
 
 from batchloom_studio.document import Document
 from batchloom_studio.toolbox.type_list import TypeList
 from batchloom_studio.widgets.empty import EmptyState
+from batchloom_studio.widgets.list_keys import ListKeys
 from batchloom_studio.widgets.plain import named
 from batchloom_studio.widgets.task_types import matching, offers
 from batchloom_studio.widgets.theme import theme
-
-_LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
 class Toolbox(QWidget):
@@ -28,8 +26,8 @@ class Toolbox(QWidget):
         named(self.search, "toolboxSearch", f"Search {document.noun} types")
         self.search.addAction(theme().icon("mdi6.magnify", "muted"), QLineEdit.ActionPosition.LeadingPosition)
         self.search.textChanged.connect(self._fill)
-        self.search.installEventFilter(self)
         self.types = TypeList()
+        ListKeys(self.search, self.types, (Qt.Key.Key_Return, Qt.Key.Key_Enter))
         self.types.chosen.connect(self.chosen)
         self._nothing = EmptyState(f"No {document.noun} type matches. Try another word.", "mdi6.magnify")
         layout = QVBoxLayout(self)
@@ -40,12 +38,6 @@ class Toolbox(QWidget):
         self.setFocusProxy(self.search)
         document.project_changed.connect(self._load)
         self._load()
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and event.key() in _LIST_KEYS:
-            QApplication.sendEvent(self.types, event)
-            return True
-        return False
 
     def _load(self) -> None:
         self._offers = offers(self._document.catalog)

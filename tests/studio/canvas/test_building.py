@@ -65,6 +65,16 @@ def test_typing_on_the_canvas_adds_a_task_under_the_pointer(desk):
     assert desk.document.hierarchy.positions["Shell"] == (600, 300)
 
 
+def test_up_and_down_choose_among_the_types_while_the_search_keeps_the_keys(desk):
+    type_text("bulk")
+    press("Down", "Return")
+    desk.window.activateWindow()
+    desk.toolbox.setFocus()
+    type_text("bulk")
+    press("Down", "Up", "Enter")
+    assert list(desk.document.hierarchy.tasks)[-2:] == ["BulkCopy", "BulkInsert"]
+
+
 def test_escape_leaves_the_offer_of_types_without_a_change(desk):
     hand.double_click_at(desk.canvas, (700, 328))
     assert desk.canvas.picker.isVisible()
