@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -10,15 +9,19 @@ from typing import NamedTuple
 from PySide6.QtCore import QMimeData, QPointF
 from PySide6.QtWidgets import QApplication
 
-from batchloom.hierarchy import Hierarchy, Position, Task, parse_hierarchy
+from batchloom.hierarchy import Hierarchy, Position, Task, edits, parse_hierarchy
 from batchloom.hierarchy.fragments import copy_fragment, paste_fragment
 from batchloom.hierarchy.layout import CARD_HEIGHT, CARD_WIDTH, GRID, places_for_the_rest
+from batchloom.hierarchy.markup import check_storable
 from batchloom.hierarchy.model import Vocabulary
 from batchloom.problems import BatchloomError
+from batchloom.tasktype import Settings
 from batchloom_studio.canvas.drawing.annotations import NoteItem
 from batchloom_studio.canvas.drawing.geometry import snapped
 from batchloom_studio.canvas.editing import Editing
 from batchloom_studio.document import Document
+from batchloom_studio.document.content import Content
+from batchloom_studio.document.history import Change
 from batchloom_studio.document.placing import FILE_NAME, Placing
 from batchloom_studio.document.references import References
 
@@ -26,6 +29,7 @@ _SCRIPTS = "application/x-batchloom-scripts"
 
 
 class CopiedScript(NamedTuple):
+    hierarchy: str
     path: str
     text: str
 
@@ -77,7 +81,7 @@ class Clipboard:
         hierarchy = document.hierarchy
         for name in document.selection:
             if path := placing.existing(hierarchy.tasks[name]):
-                scripts[name] = CopiedScript(str(path), document.script_text(name))
+                scripts[name] = CopiedScript(str(document.path), str(path), document.script_text(name))
         places = {name: self._view.diagram.place(name) for name in document.selection}
         notes = [hierarchy.notes[item.index] for item in self._view.picked if isinstance(item, NoteItem)]
         return copy_fragment(hierarchy, places, notes), scripts
@@ -87,38 +91,60 @@ class Clipboard:
         fragment = _read(text, document.hierarchy.vocabulary)
         fragment.positions |= places_for_the_rest(fragment, fragment.positions)
         edit, names = paste_fragment(document.hierarchy, fragment, self._offset(fragment, pointer))
-        tasks, in_files = dict(edit.tasks), []
+        tasks = dict(edit.tasks)
+        in_files: dict[str, CopiedScript] = {}
         for old, new in names.items():
             task = tasks[new]
             assert task
             if script := scripts.get(old):
-                shared = self._sharing(task, Path(script.path)) if sharing else None
+                shared = self._sharing(task, script) if sharing else None
                 task = shared or replace(task.with_param(FILE_NAME, None), script=script.text)
-                in_files += [] if shared else [new]
+                in_files |= {} if shared else {new: script}
             tasks[new] = task
         self._follow_names(tasks, fragment, names)
         notes = len(diagram.notes)
         document.apply("Paste", self._editing.pinned())
         document.apply("Paste", replace(edit, tasks=tasks))
-        for name in in_files:
-            with suppress(BatchloomError):  # this project does not know the type, so the script stays embedded
-                document.extract_script(name)
+        for name, script in in_files.items():
+            try:
+                self._extract(name, script)
+            except BatchloomError:  # this project does not know the type, so the script stays embedded
+                check_storable(script.text)
         self._view.choose(names.values(), diagram.notes[notes:])
         self._view.bring_into_view(self._view.selection_box())
 
-    def _sharing(self, task: Task, path: Path) -> Task:
-        if not self._document.storage.scripts.exists(path):
-            message = f"The script {path.name} is not on disk. Save the hierarchy that it belongs to, or paste a copy."
-            raise BatchloomError("missing-script", message)
-        return task.with_param(FILE_NAME, placing_in(self._document).reference(task, path))
+    def _extract(self, name: str, original: CopiedScript) -> None:
+        """A file that no task here uses may be that of a task in the hierarchy that the copy came from."""
+        document, placing = self._document, placing_in(self._document)
+        embedded = document.hierarchy.task(name)
+        plain = replace(embedded, script=None)
+        if original.hierarchy == str(document.path) or not (candidates := placing.candidates(plain)):
+            document.extract_script(name)
+            return
+        task, path = placing.new_file(plain)
+        if path in candidates and Path(original.path) in candidates:  # the original would find this file too
+            path = placing.new_file(replace(plain, name=f"{name}_2"))[1]
+            task = plain.with_param(FILE_NAME, placing.reference(plain, path))
+        scripts = {document.storage.scripts.open(path): Content(embedded.script or "")}
+        document.make("Paste", Change(edits.update_task(document.hierarchy, task), scripts))
+
+    def _sharing(self, task: Task, script: CopiedScript) -> Task:
+        placing, path = placing_in(self._document), Path(script.path)
+        content = self._document.storage.scripts.open(path).wanted
+        if content is None or (content.text != script.text and not placing.users(path)):
+            advice = "Save the hierarchy that it belongs to and copy it again, or paste a copy."
+            raise BatchloomError("missing-script", f"The script {path.name} is not on disk as it was copied. {advice}")
+        return task.with_param(FILE_NAME, placing.reference(task, path))
 
     def _follow_names(self, tasks: dict[str, Task | None], fragment: Hierarchy, names: Mapping[str, str]) -> None:
-        """`{Task.Param}` among the pasted tasks goes on meaning the pasted task."""
+        """`{Task.Param}` and UnorderedWith among the pasted tasks go on meaning the pasted task."""
         wording = "".join(
             (task.script or "") + "".join(param.value for param in task.params) for task in tasks.values() if task
         ).casefold()
+        lists = (task.value_of(Settings.unordered_with.key) or "" for task in fragment.tasks.values())
+        unordered = {name.strip().casefold() for written in lists for name in written.split(",")}
         for old, new in names.items():
-            if old != new and f"{old.casefold()}." in wording:
+            if old != new and (f"{old.casefold()}." in wording or old.casefold() in unordered):
                 references = References(fragment, list(self._document.project.settings), old, new)
                 tasks.update({name: references.in_task(task) for name, task in tasks.items() if task})
 

@@ -71,6 +71,49 @@ def test_tasks_are_pasted_into_another_project(desk, desk_for, other, keys, own_
     assert files_in(other.root / "tasks") == own_files
 
 
+@pytest.mark.parametrize("is_saved", [True, False])
+def test_a_clone_in_a_neighbouring_hierarchy_leaves_the_originals_file_alone(desk, desk_for, folder, is_saved):
+    name = "Load" if is_saved else hand.drag_from_toolbox(desk.toolbox, desk.canvas, "PackagedSql", (100, 228))
+    text = desk.document.script_text(name)
+    hand.click_task(desk.canvas, name)
+    press("Ctrl+C")
+    there = desk_for(Document(folder.write("Other.batch", "<hierarchy />")))
+    press("Ctrl+V")
+    assert there.document.script_text(name) == text
+    there.document.set_script_text(name, "select 2")
+    there.document.save()
+    desk.document.save()
+    scripts = files_in(folder.root / "tasks")
+    assert (scripts[f"{name}.sql"], scripts[f"{name}_2.sql"]) == (text.encode(), b"select 2")
+
+
+def test_the_unsaved_text_of_a_task_that_was_cut_is_not_exchanged_for_the_old_file(desk):
+    desk.document.set_script_text("Load", "select 2")
+    hand.click_task(desk.canvas, "Load")
+    press("Ctrl+X", "Ctrl+Shift+V")
+    assert "is not on disk as it was copied" in desk.refusals[0]
+    press("Ctrl+V")
+    assert desk.document.script_text("Load") == "select 2"
+
+
+def test_copies_that_may_run_in_any_order_name_each_other(open_desk):
+    desk = open_desk(task("A", UnorderedWith="B"), task("B"), at={"A": (0, 0), "B": (300, 0)})
+    hand.select(desk.canvas, "A", "B")
+    press("Ctrl+D")
+    assert desk.document.hierarchy.tasks["A2"].value_of("UnorderedWith") == "B2"
+
+
+def test_a_script_that_can_be_neither_a_file_nor_embedded_is_refused(desk, desk_for, folder, other):
+    folder.write("tasks/Load.sql", "select 1\x1a")
+    other.draw(task("Start"), DefaultDirName="Unknown")
+    hand.click_task(desk.canvas, "Load")
+    press("Ctrl+C")
+    there = desk_for(Document(other.file))
+    press("Ctrl+V")
+    assert "U+001A cannot be stored" in there.refusals[0]
+    assert not there.document.modified
+
+
 def test_a_script_that_was_never_saved_cannot_be_shared_with_another_hierarchy(desk, desk_for, other):
     hand.drag_from_toolbox(desk.toolbox, desk.canvas, "Shell", (100, 228))
     press("Ctrl+C")
