@@ -120,7 +120,7 @@ class MainWindow(QMainWindow):
         workspace.menu_opening.connect(self._fill_context_menu)
         for signal in (document.undo_stack.indexChanged, document.saved, workspace.cycles.managers.started):
             signal.connect(self.banner.hide_if_read)
-        for signal in (document.undo_stack.cleanChanged, document.saved, document.project_changed):
+        for signal in (document.undo_stack.cleanChanged, document.saved, document.reloaded, document.project_changed):
             signal.connect(self._show_title)
         workspace.commands_changed.connect(self._gather_commands)
         self._follow_workspace()

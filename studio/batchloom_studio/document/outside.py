@@ -1,12 +1,13 @@
 """Notices what other programs do to a document's files."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from batchloom import files
-from batchloom.hierarchy import parse_hierarchy
+from batchloom.hierarchy import parse_hierarchy, serialize_hierarchy
 from batchloom.names import listed
 from batchloom.problems import BatchloomError
 from batchloom.project import CONFIG_NAME
@@ -53,19 +54,18 @@ class OutsideChanges(QObject):
     def reconcile(self) -> None:
         """Compares the bytes, so the Studio's own saves pass unnoticed."""
         try:
-            conflicts = self._reconcile_hierarchy() or self._reconcile_scripts()
-            self._tell(conflicts and f"{conflicts} changed outside the Studio, and you have unsaved changes too.")
+            conflicts = [*self._reconcile_hierarchy(), *self._reconcile_scripts()]
+            self._tell(self._question(conflicts) if conflicts else "")
         except BatchloomError as error:
             problem = replace(error.problem, file=error.problem.file and Path(error.problem.file).name)
             self._tell(f"A file changed outside the Studio, and is shown as it was before. {problem}")
 
     def take_theirs(self) -> None:
-        storage = self._document.storage
         try:
-            if storage.hierarchy_changed_outside():
+            if self._must_start_over():
                 self._document.reload()
             else:
-                self._take_in(storage.scripts_changed_outside())
+                self._take_in(self._document.storage.scripts_changed_outside())
         except BatchloomError as error:
             self._document.refused.emit(str(error))
         self.reconcile()
@@ -93,27 +93,41 @@ class OutsideChanges(QObject):
         unopened = (path for path in changed if path not in storage.scripts.by_path)
         self._document.reread_scripts({name for path in unopened for name in storage.stamps.readers(path)})
 
-    def _reconcile_hierarchy(self) -> str:
-        document = self._document
-        if not document.storage.hierarchy_changed_outside():
-            return ""
+    def _must_start_over(self) -> bool:
+        """A file that a save would remove was renamed with its task, and alone its new text would reach no task."""
+        storage = self._document.storage
+        return storage.hierarchy_changed_outside() or any(
+            file.modified and file.wanted is None for file in storage.scripts_changed_outside()
+        )
+
+    def _question(self, conflicts: list[Path]) -> str:
+        warning = " Reloading discards all of them." if self._must_start_over() else ""
+        return f"{_names(conflicts)} changed outside the Studio, and you have unsaved changes too.{warning}"
+
+    def _reconcile_hierarchy(self) -> list[Path]:
+        document, storage = self._document, self._document.storage
+        if not storage.hierarchy_changed_outside():
+            return []
         try:
             parse_hierarchy(files.read_bytes(document.path))
         except BatchloomError as error:
             raise error.located(file=str(document.path)) from None
         document.finish_editing()
-        if document.modified:
-            return document.path.name
-        document.reload()
+        if not document.modified:
+            document.reload()
+        elif serialize_hierarchy(document.hierarchy) == storage.saved:
+            document.start_over(storage.load(), storage)  # only scripts are unsaved, and they stay so
+        else:
+            return [document.path]
         self.taken_in.emit(f"{document.path.name} changed outside the Studio and was reloaded.")
-        return ""
+        return []
 
-    def _reconcile_scripts(self) -> str:
+    def _reconcile_scripts(self) -> list[Path]:
         changed = self._document.storage.scripts_changed_outside()
         if untouched := [file for file in changed if not file.modified]:
             self._take_in(untouched)
-            self.taken_in.emit(f"Reloaded {_names(untouched)}, changed outside the Studio.")
-        return _names([file for file in changed if file not in untouched])
+            self.taken_in.emit(f"Reloaded {_names(file.path for file in untouched)}, changed outside the Studio.")
+        return [file.path for file in changed if file not in untouched]
 
     def _take_in(self, changed: list[ScriptFile]) -> None:
         """As an undo step, so that undoing older typing cannot quietly throw the new text away."""
@@ -121,7 +135,7 @@ class OutsideChanges(QObject):
         was_clean = self._document.undo_stack.isClean()
         for file, content in contents.items():
             file.saved = content
-        self._document.make(f"Reload {_names(changed)}", Change(scripts=contents))
+        self._document.make(f"Reload {_names(file.path for file in changed)}", Change(scripts=contents))
         if was_clean:
             self._document.undo_stack.setClean()
 
@@ -137,5 +151,5 @@ class OutsideChanges(QObject):
         self.project_error_changed.emit("")
 
 
-def _names(changed: list[ScriptFile]) -> str:
-    return listed((file.path.name for file in changed), most=4)
+def _names(paths: Iterable[Path]) -> str:
+    return listed((path.name for path in paths), most=4)

@@ -136,6 +136,78 @@ def test_a_checkout_over_unsaved_work_loses_neither_until_the_user_chooses(folde
     assert not messages(window)
 
 
+def test_a_checkout_of_the_hierarchy_under_an_unsaved_script_keeps_both(folder, studio, until):
+    folder.write("tasks/Load.sh", "echo 1")
+    window = studio(LOAD)
+    open_script(window, "Load")
+    type_text("# mine ")
+    folder.draw(LOAD, task("Theirs"))
+    theirs = folder.file.read_bytes()
+    until(lambda: names(window) == ["Load", "Theirs"] or messages(window))
+    assert not messages(window)
+    assert window.windowTitle().startswith("Main.batch •")
+    press("Ctrl+S")
+    assert (folder.file.read_bytes(), files_in(folder.root)["tasks/Load.sh"]) == (theirs, b"# mine echo 1")
+
+
+def test_reverting_drops_a_script_that_has_stayed_unsaved_through_a_checkout(folder, studio, until):
+    folder.write("tasks/Load.sh", "echo 1")
+    window = studio(LOAD)
+    open_script(window, "Load")
+    type_text("# mine ")
+    folder.draw(LOAD, task("Theirs"))
+    until(lambda: names(window) == ["Load", "Theirs"])
+    with answering("Discard changes"):
+        command("Revert")
+    assert window.workspace.document.script_text("Load") == "echo 1"
+    assert "•" not in window.windowTitle()
+
+
+def test_the_question_names_every_file_that_keeping_mine_would_overwrite(folder, studio, until):
+    folder.write("tasks/Load.sh", "echo 1")
+    window = studio(LOAD, task("A"))
+    rename(window, "A", "Mine")
+    open_script(window, "Load")
+    type_text("# mine ")
+    folder.write("tasks/Load.sh", "echo theirs")
+    folder.draw(LOAD, task("Theirs"))
+    until(lambda: messages(window))
+    assert messages(window)[0].startswith("Main.batch and Load.sh changed outside")
+
+
+@pytest.mark.parametrize(
+    ("choice", "name", "scripts"),
+    [
+        ("Keep mine", "Fetch", {"Load.sh": b"echo theirs", "Fetch.sh": b"echo 1"}),
+        ("Discard mine and reload", "Load", {"Load.sh": b"echo theirs"}),
+    ],
+)
+def test_a_script_changed_outside_under_an_unsaved_rename_runs_as_chosen(folder, studio, until, choice, name, scripts):
+    folder.write("tasks/Load.sh", "echo 1")
+    window = studio(LOAD)
+    rename(window, "Load", "Fetch")
+    folder.write("tasks/Load.sh", "echo theirs")
+    until(lambda: messages(window))
+    assert "discards all" in messages(window)[0]
+    click_button(window, choice)
+    press("Ctrl+S")
+    assert (list(folder.design().hierarchy.tasks), files_in(folder.root / "tasks")) == ([name], scripts)
+
+
+def test_reloading_one_script_keeps_the_other_unsaved_work_and_can_be_undone(folder, studio, until):
+    folder.write("tasks/Load.sh", "echo 1")
+    window = studio(LOAD, task("A"))
+    rename(window, "A", "Mine")
+    open_script(window, "Load")
+    type_text("# mine ")
+    folder.write("tasks/Load.sh", "echo theirs")
+    until(lambda: messages(window))
+    click_button(window, "Discard mine and reload")
+    assert (names(window), window.workspace.document.script_text("Load")) == (["Load", "Mine"], "echo theirs")
+    press("Ctrl+Z")
+    assert window.workspace.document.script_text("Load") == "# mine echo 1"
+
+
 def test_an_open_script_follows_a_change_made_outside(folder, studio, until):
     folder.write("tasks/Load.sh", "echo 1")
     window = studio(LOAD)

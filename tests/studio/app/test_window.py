@@ -121,6 +121,7 @@ def test_a_hierarchy_is_open_in_one_window_at_most(folder, studio, until):
         ("Main.batch", "<hierarchy>\n<tasks>\n<task></tasks>\n</hierarchy>", "Main.batch, line 3"),
         ("Main.batch", '<hierarchy formatVersion="2" />', "Upgrade Batchloom"),
         ("Main.batch", '<!DOCTYPE a [<!ENTITY b "c">]><hierarchy>&b;</hierarchy>', "Main.batch, line 1"),
+        pytest.param("Main.batch", "<hierarchy>" + "<a>" * 1000, "deeper than the limit of 100", id="nesting"),
         ("batchloom.toml", "[databases]\nDWH = sqlite", "batchloom.toml, line 2"),
     ],
 )
