@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -76,7 +77,13 @@ class Canvas(QWidget):
         self._follow_selection()
 
     def commands(self) -> list[Command]:
-        return canvas_commands(self)
+        """A menu or a key leaves the focus in a half-typed note or name, so each command keeps that first."""
+
+        def run(command: Command) -> None:
+            self._inline.finish()
+            command.run()
+
+        return [replace(command, run=partial(run, command)) for command in canvas_commands(self)]
 
     def add_task(self, type_name: str) -> None:
         """Beside the selected task, or else in the middle of the view."""
