@@ -37,6 +37,15 @@ def test_a_note_is_written_moved_widened_and_saved(desk, note, folder):
     assert load_hierarchy(folder.file).notes == (Note("<b>Runs</b> at\nthree", (200, 240), 400),)
 
 
+def test_a_command_in_the_middle_of_typing_keeps_the_note(desk):
+    hand.drag(desk.canvas, hand.centre_of(desk.canvas, "D"), (900, 300))
+    hand.click_at(desk.canvas, (100, 200))
+    press("Ctrl+Shift+A")
+    type_text("Half typed")
+    press("Ctrl+L")
+    assert [note.text for note in desk.document.hierarchy.notes] == ["Half typed"]
+
+
 def test_a_note_is_edited_by_a_double_click_and_goes_when_emptied(desk, note):
     hand.double_click_at(desk.canvas, (120, 210))
     type_text("Changed")
@@ -77,6 +86,19 @@ def test_a_collapsed_group_stands_in_for_its_tasks_with_their_arrows_and_problem
     hand.double_click_at(desk.canvas, group.box.center().toTuple())
     assert diagram.cards["C"].is_shown
     assert diagram.outgoing["C"]["D"].start.x() == 720
+
+
+def test_zoomed_out_a_collapsed_group_is_named_as_large_as_a_task(desk, group):
+    view = desk.canvas.view
+    press("Ctrl+E", "Esc")
+    desk.document.rename_task("A", "Staging")
+    view.zoom_by(0.5)
+
+    def ink_in(box):
+        image = view.grab(view.mapFromScene(box.adjusted(42, 6, -20, -6)).boundingRect()).toImage()
+        return sum(image.pixelColor(x, y).value() < 150 for x in range(image.width()) for y in range(image.height()))
+
+    assert ink_in(group.box) == pytest.approx(ink_in(hand.card(desk.canvas, "Staging").box), rel=0.25)
 
 
 def test_a_task_moved_into_a_frame_joins_the_group_and_can_leave_it(desk, group):

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QGraphicsRectItem
 
 from batchloom.hierarchy import Position
 from batchloom_studio.canvas.drawing import ink
-from batchloom_studio.canvas.drawing.card import BADGE, BODY, Badge, draw_blank, draw_tile, heading
+from batchloom_studio.canvas.drawing.card import BADGE, BODY, Badge, draw_blank, draw_tile, heading, large_name
 from batchloom_studio.canvas.drawing.geometry import GROUP_HEADER, GROUP_MARGINS, RADIUS, card_box, corner, grown
 
 MIN_NOTE_WIDTH = 80
@@ -34,7 +34,7 @@ class NoteItem(QGraphicsRectItem):
         self.box = QRectF(*position, max(width, needed.width() + 2 * _PADDING), needed.height() + 2 * _PADDING)
         self.setRect(self.box)
 
-    def draw(self, painter: QPainter) -> None:
+    def draw(self, painter: QPainter, *, compact: bool) -> None:
         painter.setPen(ink.pen("warning", share=0.3, base="canvas.note"))
         painter.setBrush(ink.color("canvas.note"))
         painter.drawRoundedRect(grown(self.box, -0.5), 4, 4)
@@ -75,23 +75,26 @@ class GroupItem(QGraphicsRectItem):
         self.setZValue(1 if self.collapsed else -2)
         self.setRect(grown(self.box, 12))
 
-    def draw(self, painter: QPainter) -> None:
+    def draw(self, painter: QPainter, *, compact: bool) -> None:
         painter.save()
         painter.translate(self.box.topLeft())
-        (self._draw_card if self.collapsed else self._draw_frame)(painter)
+        (self._draw_card if self.collapsed else self._draw_frame)(painter, compact)
         painter.restore()
 
-    def _draw_card(self, painter: QPainter) -> None:
+    def _draw_card(self, painter: QPainter, compact: bool) -> None:
         for depth in (2, 1, 0):
             draw_blank(painter, BODY.adjusted(6 * depth, 4 * depth, -6 * depth, 4 * depth))
         draw_tile(painter, "mdi6.chevron-right", "muted")
-        ink.draw_lines(painter, heading(BODY, self.title, self.detail))
+        room = BODY.adjusted(6, 0, 0, 0)
+        lines = large_name(room, self.title, "text") if compact else heading(BODY, self.title, self.detail)
+        ink.draw_lines(painter, lines)
         if self.badge:
             ink.draw_badge(painter, BADGE, self.badge.glyph, self.badge.role)
 
-    def _draw_frame(self, painter: QPainter) -> None:
+    def _draw_frame(self, painter: QPainter, compact: bool) -> None:
         painter.setPen(ink.pen("canvas.card_border", share=0.6, base="canvas.group"))
         painter.setBrush(ink.color("canvas.group", 0.75))
         painter.drawRoundedRect(grown(QRectF(QPointF(), self.box.size()), -0.5), RADIUS + 4, RADIUS + 4)
         ink.draw_glyph(painter, QPointF(20, 18), "mdi6.chevron-down", "muted", 20)
-        ink.draw_line(painter, QRectF(34, 2, self.box.width() - 44, GROUP_HEADER), self.title, "muted", 13, bold=True)
+        header = QRectF(34, 2, self.box.width() - 44, GROUP_HEADER)
+        ink.draw_line(painter, header, self.title, "muted", 20 if compact else 13, bold=True)

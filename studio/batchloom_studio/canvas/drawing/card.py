@@ -138,7 +138,7 @@ class Card:
         role = "muted" if self.mark and self.mark.faded else "text"
         if self._lines[0] != (state := (self.place, role, detail)):
             lines = (
-                _large_name(self.box, self.key, role) if detail is None else heading(self.box, self.key, detail, role)
+                large_name(self.box, self.key, role) if detail is None else heading(self.box, self.key, detail, role)
             )
             self._lines = state, lines
         return self._lines[1]
@@ -192,7 +192,7 @@ def _around_arrow(detail: str, width: float) -> str:
     return measure.elidedText(source, middle, room - measure.horizontalAdvance(target)) + arrow + target
 
 
-def _large_name(box: QRectF, name: str, role: str) -> list[ink.Line]:
+def large_name(box: QRectF, name: str, role: str) -> list[ink.Line]:
     """On two lines where one is too short, broken between the words that stand nearest to the middle."""
     room = box.adjusted(40, 2, -5, -2)
     fits = ink.metrics(_LARGE).horizontalAdvance(name) <= room.width()

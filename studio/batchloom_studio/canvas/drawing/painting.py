@@ -53,7 +53,7 @@ class Sheet:
     def paint(self, painter: QPainter, stamps: Stamps | None = None) -> None:
         """Without `stamps` it makes a picture that scales: all in outlines, and with no ties of the selection."""
         for item in self._behind:
-            item.draw(painter)
+            item.draw(painter, compact=self.compact)
         if self._dimmed:
             painter.setOpacity(_DIMMED)
             for part in self._dimmed:
@@ -64,7 +64,7 @@ class Sheet:
         for arrows in self._arrows:
             arrows.paint(painter, stamps)
         for item in self._in_front:
-            item.draw(painter)
+            item.draw(painter, compact=self.compact)
         for layer in self._layers:
             layer.paint(painter, stamps)
         for arrow in self._captioned:
