@@ -134,7 +134,11 @@ class Editing:
         return list(filter(self.document.has_script, names))
 
     def embed(self) -> None:
-        with self.document.attempt(f"Embed the script of {self._subject(names := self.scripts(embedded=False))}"):
+        """Not a missing script, as an empty one in its place would let the task run and do nothing."""
+        names = list(filter(self.document.script_reference, self.scripts(embedded=False)))
+        with self.document.attempt(f"Embed the script of {self._subject(names)}"):
+            if not names:
+                raise BatchloomError("missing-script", "There is no script file to embed.")
             for name in names:
                 self.document.embed_script(name)
 

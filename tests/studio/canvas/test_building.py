@@ -220,6 +220,12 @@ def test_a_script_is_embedded_and_extracted_from_the_menu(open_desk, folder):
     assert desk.document.script_text("Run") == "echo 1"
 
 
+def test_a_missing_script_is_not_embedded_as_an_empty_one(open_desk):
+    desk = open_desk(task("Load", "PackagedSql", FileName="elsewhere.sql"), at={"Load": (0, 0)})
+    hand.choose(hand.open_menu(desk.canvas, "Load"), "Embed the script")
+    assert (desk.refusals, desk.document.modified) == (["There is no script file to embed."], False)
+
+
 def test_the_worst_problem_of_a_task_is_its_badge(desk):
     warning = Problem("odd", "Odd.", Severity.WARNING, task="A")
     desk.document.set_problems([warning, Problem("bad", "Bad.", task="A"), Problem("odd", "Odd.", Severity.INFO, "B")])
