@@ -64,3 +64,5 @@ class Annotating:
             groups[index] = replace(groups[index], collapsed=collapse)
         with self._editing.step(f"{'Collapse' if collapse else 'Expand'} {groups[indexes[0]].name}") as apply:
             apply(edits.set_groups(groups))
+        if collapse:
+            self._view.bring_into_view(self._view.diagram.groups[indexes[0]].box)

@@ -111,7 +111,11 @@ class Clipboard:
             except BatchloomError:  # this project does not know the type, so the script stays embedded
                 check_storable(script.text)
         self._view.choose(names.values(), diagram.notes[notes:])
-        self._view.bring_into_view(self._view.selection_box())
+        pasted, seen = self._view.selection_box(), self._view.in_view()
+        if pasted.width() > seen.width() or pasted.height() > seen.height():
+            self._view.fit()
+        else:
+            self._view.bring_into_view(pasted)
 
     def _extract(self, name: str, original: CopiedScript) -> None:
         """A file that no task here uses may be that of a task in the hierarchy that the copy came from."""

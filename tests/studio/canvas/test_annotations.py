@@ -1,4 +1,5 @@
 import pytest
+from PySide6.QtCore import QPointF
 
 from batchloom.hierarchy import Group, Note, load_hierarchy
 from batchloom.problems import Problem
@@ -86,6 +87,12 @@ def test_a_collapsed_group_stands_in_for_its_tasks_with_their_arrows_and_problem
     hand.double_click_at(desk.canvas, group.box.center().toTuple())
     assert diagram.cards["C"].is_shown
     assert diagram.outgoing["C"]["D"].start.x() == 720
+
+
+def test_a_group_does_not_collapse_out_of_view(desk, group):
+    desk.canvas.view.look_at(QPointF(1100, 200))
+    press("Ctrl+E")
+    assert desk.canvas.view.in_view().contains(group.box)
 
 
 def test_zoomed_out_a_collapsed_group_is_named_as_large_as_a_task(desk, group):

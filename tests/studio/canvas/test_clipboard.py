@@ -136,6 +136,12 @@ def test_repeated_pastes_cover_nothing_and_undo_to_the_same_files(desk, folder):
     assert files_in(folder.root) == before
 
 
+def test_a_paste_that_is_larger_than_the_view_is_shown_whole(open_desk):
+    desk = open_desk(task("A"), task("B"), at={"A": (0, 2000), "B": (3000, 0)})
+    press("Ctrl+A", "Ctrl+D")
+    assert desk.canvas.view.in_view().contains(desk.canvas.view.selection_box())
+
+
 def test_tasks_copied_from_a_text_editor_keep_what_is_unknown(desk, folder):
     QApplication.clipboard().setText("<task><name>Żuraw</name><type>Odd</type><owner>Ala</owner></task>\r\n")
     press("Ctrl+V")
