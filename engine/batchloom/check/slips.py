@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
+from batchloom import status
 from batchloom.hierarchy import Param, Task
 from batchloom.names import did_you_mean
 from batchloom.parameters import BUILT_INS, Scope
@@ -13,10 +14,12 @@ from batchloom.problems import BatchloomError, Problem, Severity
 from batchloom.project.passwords import known_passwords
 from batchloom.scripts.load_parts import misspelt_marks
 from batchloom.tasktype import Draft
+from batchloom.tasktype.kinds import FinalStatus, Maybe
 
 _IN_BRACES = re.compile(r"(?<!\{)\{([^{}]{1,200})\}")
 _BUILT_IN = {name.casefold() for name in BUILT_INS}
 _LIKE_A_SETTING = 0.76
+_LIKE_A_STATUS = 0.8
 _UNLIKE_A_NAME = 9
 """A shorter password, such as a test server's `postgres`, may well be a name in the script."""
 
@@ -24,6 +27,7 @@ _UNLIKE_A_NAME = 9
 def likely_slips(task: Task, draft: Draft[Any]) -> Iterator[Problem]:
     yield from slips_in_params(task.params, draft.parameters)
     yield from _misspelt_settings(task, draft)
+    yield from _misspelt_statuses(draft)
     yield from _saved_repairs(draft)
     yield from _written_passwords(task, draft)
     with suppress(BatchloomError):
@@ -58,6 +62,19 @@ def _misspelt_settings(task: Task, draft: Draft[Any]) -> Iterator[Problem]:
         hint = "" if named else did_you_mean(key, unset, _LIKE_A_SETTING) or _as_shortened(key, unset)
         if hint and not draft.parameters.is_named_outside(key):
             yield _warning("misspelt-setting", f"'{key}' is not a setting of this task type.{hint}", key)
+
+
+def _misspelt_statuses(draft: Draft[Any]) -> Iterator[Problem]:
+    """Any word is a status. One that has a usual status in it, such as ERROR2, is taken to be meant."""
+    declared, usual = draft.settings.declared(), (status.WARNING, status.ERROR)
+    for setting in filter(None, map(declared.get, draft.parameters.own_names())):
+        if isinstance(setting.kind.kind if isinstance(setting.kind, Maybe) else setting.kind, FinalStatus):
+            with suppress(BatchloomError):
+                word = setting.read(draft.parameters, draft.project) or ""
+                hint = did_you_mean(word, usual, _LIKE_A_STATUS) or _as_shortened(word, usual)
+                if hint and not any(one in word for one in usual):
+                    message = f"'{word}' is a status of your own, so the tasks after this one would wait.{hint}"
+                    yield _warning("misspelt-status", message, setting.key)
 
 
 def _saved_repairs(draft: Draft[Any]) -> Iterator[Problem]:

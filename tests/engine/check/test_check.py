@@ -31,6 +31,8 @@ def found(folder, *tasks, **global_params):
         (task("A", then=["Lod"]), "error", "unknown-successor", None, "Did you mean 'Load'?"),
         (task("A", GADGET, Delimeter=";"), "warning", "misspelt-setting", "Delimeter", "Did you mean 'Delimiter'?"),
         (task("A", GADGET, Retry="2"), "warning", "misspelt-setting", "Retry", "Did you mean 'Retries'?"),
+        (task("A", StatusAfterError="warnng"), "warning", "misspelt-status", "StatusAfterError", "mean 'WARNING'?"),
+        (task("A", StatusAfterWarning="ERR"), "warning", "misspelt-status", "StatusAfterWarning", "mean 'ERROR'?"),
         (task("A", BatchId="7"), "warning", "hidden-parameter", "BatchId", "built-in"),
         (task("A", X="{ Day }"), "warning", "not-a-reference", "X", "{ Day } stays as it is"),
         (task("A", SETTER, "Rows", FileName="a.txt"), "warning", "hidden-script", "FileName", "embedded"),
@@ -59,6 +61,11 @@ def test_a_loop_is_reported_with_its_file_line_and_path(folder):
     (problem,) = folder.check()
     assert (problem.file, problem.message) == ("Main.batch", "These tasks wait for each other in a loop: A → B → A.")
     assert "<name>A</name>" in folder.file.read_text().split("\n")[problem.line]
+
+
+@pytest.mark.parametrize("status", ["", "warning", "OK", "NOK", "DECISION", "WAITING", "ERROR2", "{BatchId}"])
+def test_a_status_of_ones_own_is_no_problem(folder, status):
+    assert found(folder, task("A", StatusAfterError=status)) == []
 
 
 def test_one_fault_does_not_hide_another(folder):
