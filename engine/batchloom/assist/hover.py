@@ -26,7 +26,7 @@ def explain(reading: Reading, offset: int, schema_of: SchemaOf) -> str:
         return f"#{region.section.name}\n{region.section.help}"
     if not region.is_sql:
         return _outside_sql(reading, region.section, offset, schema_of)
-    token = reading.token_at(region, offset)
+    token = None if reading.is_far_along(offset) else reading.token_at(region, offset)
     if token is None or token.kind is Kind.COMMENT:
         return ""
     if paste := _match_at(reading, PASTE, offset):

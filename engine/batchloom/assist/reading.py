@@ -11,6 +11,7 @@ from batchloom.scripts.sql_lexer import Token, enclosed, tokens
 
 _RESTART_EVERY = 4_000
 _LOOK_AROUND = 2_000
+_LONGEST_LINE = 20_000
 # Lines that leave nothing open in any dialect. Passing over them is many times quicker than the lexer.
 _PLAIN_LINES = re.compile(
     r"""(?:(?:[^\n'"`[$#/-]++|'[^'\\\n]*+'|"[^"\\\n]*+"|\[[\w ]*+\](?!\])|`[\w ]*+`"""
@@ -52,6 +53,10 @@ class Reading:
 
     def line_end(self, offset: int) -> int:
         return end if (end := self.text.find("\n", offset)) >= 0 else len(self.text)
+
+    def is_far_along(self, offset: int) -> bool:
+        """The lexer starts at a line's start, and a dump's line of a megabyte would take it seconds at every key."""
+        return offset - self.line_start(offset) > _LONGEST_LINE
 
     def restart(self, region: Region, offset: int) -> int:
         """The nearest place before `offset` from which the lexer may read on."""

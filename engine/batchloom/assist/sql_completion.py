@@ -23,6 +23,8 @@ _CAPITALS = re.compile(r"\b(?:SELECT|FROM|WHERE|INSERT|UPDATE)\b")
 
 
 def suggest_sql(reading: Reading, region: Region, caret: int, schema: KnownSchema) -> Iterator[Suggestion]:
+    if reading.is_far_along(caret):
+        return
     text, floor = reading.text, max(region.start, reading.line_start(caret), caret - _LONGEST_NAME)
     typed = _TYPED.search(text, floor, caret)
     start = typed.start() if typed else caret

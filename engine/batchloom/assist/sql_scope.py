@@ -40,7 +40,10 @@ class QueryScope:
         self._inputs = reading.facts.inputs
         """A block's expressions see them with no FROM."""
         syntax = reading.facts.syntax(region.section)
-        origin = reading.restart(region, max(region.start, start - _REACH))
+        reach = max(region.start, start - _REACH)
+        origin = reading.restart(
+            region, min(reading.line_end(reach) + 1, start) if reading.is_far_along(reach) else reach
+        )
         before, after = reading.text[origin:start], reading.text[end : min(region.end, end + _REACH)]
         before = before[max([0, *(found.end() for found in _BETWEEN_STATEMENTS.finditer(masked(before, syntax)))]) :]
         after = " " + after

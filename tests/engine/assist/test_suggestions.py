@@ -181,3 +181,10 @@ def test_reading_on_from_the_middle_after_edits_agrees_with_reading_from_the_top
 def test_a_table_typed_in_full_comes_first_among_thousands(read):
     many = KnownSchema([table("dbo", f"rates_{number}") for number in range(3000)] + [table("dbo", "rates")], "dbo")
     assert complete(*read("select * from rates‸"), lambda _: many)[0].text == "rates"
+
+
+def test_the_enormous_line_of_a_dump_is_passed_over(read):
+    rows = "insert into rates_EU values " + "(1, 2), " * 5000
+    reading, caret = read(f"{rows}(#TaskName‸")
+    assert (offered(reading, caret), explain(reading, caret - 1, lambda _: SCHEMA)) == ([], "")
+    assert offered(*read(f"{rows}(1, 2)\nselect a.‸ from accounts a")) == ACCOUNTS
