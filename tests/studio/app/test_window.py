@@ -5,7 +5,15 @@ from types import SimpleNamespace
 import pytest
 from PySide6.QtCore import QEvent, QMimeData, QObject, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
-from PySide6.QtWidgets import QApplication, QMenu
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QApplication,
+    QComboBox,
+    QLineEdit,
+    QMenu,
+    QPlainTextEdit,
+)
 
 from batchloom_studio.actions.palette import title_of
 from batchloom_studio.app import documenting
@@ -223,6 +231,20 @@ def test_every_toolbar_button_has_a_command_and_an_icon(studio):
     actions = [action for action in child(studio(task("A")), "toolbar").actions() if action.objectName()]
     assert len(actions) == 9
     assert [action.objectName() for action in actions if action.icon().isNull()] == []
+
+
+def test_every_control_has_an_object_name_and_words_for_a_screen_reader(studio):
+    window = studio(task("Load", "Shell", "echo 1"))
+    open_script(window, "Load")
+    kinds = (QAbstractButton, QAbstractItemView, QComboBox, QLineEdit, QPlainTextEdit)
+
+    def is_part_of_another(widget):
+        return (parent := widget.parentWidget()) and (isinstance(parent, kinds) or is_part_of_another(parent))
+
+    controls = [one for kind in kinds for one in window.findChildren(kind) if not is_part_of_another(one)]
+    own = [one for one in controls if one.focusPolicy() != Qt.FocusPolicy.NoFocus]
+    assert len(own) > 20
+    assert [one for one in own if not (one.objectName() and one.accessibleName())] == []
 
 
 def test_the_chosen_theme_applies_at_once_and_moves_nothing(studio):
