@@ -70,6 +70,14 @@ class Design:
         draft = make_draft(task, self.type_of(task), scope, self.finder, lambda name: self._made_before(task, name))
         return draft if self.catalog.trusted else replace(draft, trusts_code=False)
 
+    def summary(self, task: Task) -> str:
+        """What the task does, in a line. Empty where that cannot be told."""
+        scope = self.scopes.of(task)
+        scope.is_sketch = True
+        with suppress(Exception):  # Check reports what is wrong, in a user's own type too
+            return str(self.type_of(task).summary(self.draft(task, scope)) or "")
+        return ""
+
     def outputs(self, task: Task) -> list[str]:
         """The parameters that a task sets, as far as its script can be read."""
         if task.name not in self._outputs:

@@ -64,6 +64,8 @@ class Scope:
         evaluate: Evaluate = leave_for_later,
     ) -> None:
         self.evaluate = evaluate
+        self.is_sketch = False
+        """Then what only a run can supply stays in its braces. For showing, never for work."""
         self._layers = [built_in, Names(), *own, *outer]
         self._own = range(2, 2 + len(own))
         self._own_keys = {key.casefold() for layer in own for key in layer}
@@ -109,7 +111,12 @@ class Scope:
 
         def substitute(match: re.Match[str]) -> str:
             nonlocal length
-            piece = f"{{{match['escaped']}}}" if match["escaped"] else self.value(match["name"]).text
+            try:
+                piece = f"{{{match['escaped']}}}" if match["escaped"] else self.value(match["name"]).text
+            except Deferred:
+                if not self.is_sketch:
+                    raise
+                piece = match[0]
             length += len(piece)
             if length > MAX_VALUE_LENGTH:
                 raise BatchloomError("bad-value", f"A value grows past the limit of {MAX_VALUE_LENGTH:,} characters.")

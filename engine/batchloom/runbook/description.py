@@ -72,11 +72,9 @@ def _chapter(design: Design, task: Task) -> Chapter:
     script = None if task.script is None else Script(task.script)
     if task_type is None:
         return Chapter(task, task.type, parameters=parameters, script=script)
-    draft, summary = design.draft(task, scope), ""
+    draft, summary = design.draft(task, scope), design.summary(task)
     with suppress(BatchloomError):
         script = draft.whole_script if task_type.script else script
-    with suppress(Exception):  # a user's own type may raise anything
-        summary = task_type.summary(draft)
     databases = tuple(dict.fromkeys(_databases(draft)))
     return Chapter(
         task, task_type.label, summary, parameters, databases, tuple(design.outputs(task)), script, design.touches(task)

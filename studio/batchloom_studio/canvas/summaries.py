@@ -1,7 +1,5 @@
 """The second lines of the cards. One may need its script, so they are worked out off the GUI thread, when seen."""
 
-from contextlib import suppress
-
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from batchloom.design import Design
@@ -70,8 +68,6 @@ class Summaries(QObject):
 def summary_of(design: Design, name: str) -> str:
     if (task := design.hierarchy.tasks.get(name)) is None:
         return ""
-    summary = ""
-    with suppress(Exception):  # Check reports what is wrong, in a user's own type too
-        summary = str(design.type_of(task).summary(design.draft(task)) or "")
+    summary = design.summary(task)
     summary = summary if summary.strip("…→ ") else ""  # nothing but blanks to fill in
     return " ".join((summary or task.description or type_label(task, design.catalog))[:_MOST_CHARACTERS].split())

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtWidgets import QCompleter, QFrame, QGridLayout, QLineEdit, QScrollArea, QWidget
+from PySide6.QtWidgets import QCompleter, QFrame, QGridLayout, QLineEdit, QScrollArea, QSizePolicy, QWidget
 
 from batchloom.names import Names
 from batchloom.parameters import Value
@@ -11,7 +11,7 @@ from batchloom.problems import BatchloomError
 from batchloom_studio.widgets.plain import label, named, tooltip
 
 _LONGEST_VALUE = 2**20
-_TALLEST = 300
+_TALLEST, _WIDEST_ORIGIN = 300, 240
 
 
 class GivenValues(QScrollArea):
@@ -38,7 +38,9 @@ class GivenValues(QScrollArea):
         self.setWidget(sheet)
         for row, (key, value) in enumerate(known.items()):
             field = self.fields[key] = self._field(f"value.{key}", key, value.text)
-            origin = label(self.fontMetrics().elidedText(value.origin, Qt.TextElideMode.ElideRight, 170), "muted")
+            origin = label(
+                self.fontMetrics().elidedText(value.origin, Qt.TextElideMode.ElideRight, _WIDEST_ORIGIN), "muted"
+            )
             origin.setToolTip(tooltip(value.origin))
             for column, widget in enumerate([label(key), field, origin]):
                 self._grid.addWidget(widget, row, column)
@@ -70,7 +72,8 @@ class GivenValues(QScrollArea):
     def _add_other(self) -> None:
         name, value = self._field("otherName", "Another parameter"), self._field("otherValue", "Its value")
         name.setPlaceholderText("Another parameter")
-        name.setFixedWidth(190)
+        name.setMinimumWidth(self.fontMetrics().horizontalAdvance(name.placeholderText()) + 24)
+        name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)  # as wide as the names above
         value.setPlaceholderText("Value")
         completer = QCompleter(self._other_names, name)
         completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)

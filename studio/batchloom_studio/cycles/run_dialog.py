@@ -14,7 +14,7 @@ from batchloom_studio.cycles.question import Question
 from batchloom_studio.document import Document
 from batchloom_studio.widgets.plain import caption, label, named
 
-_WIDTH = 760
+_WIDTH = 860
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,7 @@ class RunDialog(Question):
         self._all.toggled.connect(self._join.setDisabled)
         (self._alone if order.alone else self._onwards if order.tasks else self._all).setChecked(True)
         self.values = GivenValues(_offered(document), document.project.settings)
+        self.body.addSpacing(6 if self._tasks else 0)
         self.body.addWidget(label("Global parameters. A value changed here counts for this cycle only.", "muted"))
         self.body.addWidget(self.values, 1)
         self.go.setDefault(True)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QApplication, QFrame, QTableView
+from PySide6.QtWidgets import QApplication, QFrame, QHeaderView, QTableView
 
 from batchloom_studio.widgets.plain import tooltip
 from batchloom_studio.widgets.theme import theme
@@ -96,6 +96,12 @@ class Table(CopyingView):
     @property
     def rows(self) -> Sequence[Row]:
         return self._model.rows
+
+    def wrap_last_column(self) -> None:
+        """For a short table whose last column holds sentences."""
+        self.setWordWrap(True)
+        self.verticalHeader().setMinimumSectionSize(self.row_height)
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
 
     def set_titles(self, titles: Sequence[str]) -> None:
         if titles != self._model.titles:

@@ -47,7 +47,7 @@ class ProposalDialog(QDialog):
         layout.setSpacing(10)
         for widget in (label(_INTRO, "muted", wrap=True), self.arrows, buttons):
             layout.addWidget(widget)
-        self.resize(900, 400)
+        self.resize(1000, 400)
 
     def accept(self) -> None:
         document = self._document

@@ -46,6 +46,7 @@ from batchloom_studio.widgets.theme import theme
 ROWS, MAPPING, PROPOSAL = range(3)
 _PAUSE_MS = 250
 _NO_TABLE = ("unknown-table", "missing-database", "bad-section", "missing-section", "missing-script")
+_IN_A_CYCLE = "Choose a cycle in which this task ran, to see it with that cycle's values."
 _NO_LOAD = "Select a Bulk insert, a Bulk copy or a Load folder to see its data and where each column goes."
 
 
@@ -234,6 +235,7 @@ class LoadingPanel(QWidget):
         chosen = self._chosen_view
         self._tabs.setTabVisible(ROWS, self._reads_file())
         self._tabs.setTabVisible(PROPOSAL, self._proposes())
+        self._tabs.updateGeometry()  # or the room of a hidden tab stays
         self._turn_to(next(view for view in (chosen, ROWS, MAPPING) if self._tabs.isTabVisible(view)))
         self._chosen_view = chosen
 
@@ -263,6 +265,8 @@ class LoadingPanel(QWidget):
         if found.awaits_consent and (found.preview.columns or not problems):
             text = "To compare with the table, Batchloom must connect to a server that this folder names."
             self.banner.show_message(text, "info", {"Connect": self._consent}, closable=False)
+        elif problems and all(problem.code == "deferred" for problem in problems):
+            self.banner.show_message(f"{problems[0].message} {_IN_A_CYCLE}", "info", closable=False)
         elif problems:
             first, more = problems[0], f" (and {len(problems) - 1} more)" * (len(problems) > 1)
             lacks_table = found.proposed_table and not found.preview.targets and first.code in _NO_TABLE

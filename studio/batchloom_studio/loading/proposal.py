@@ -56,6 +56,7 @@ class ProposalView(QWidget):
 def _text_box(object_name: str, accessible_name: str) -> QPlainTextEdit:
     box = named(QPlainTextEdit(tabChangesFocus=True), object_name, accessible_name)
     box.setFont(code_font())
+    box.document().setDocumentMargin(8)
     box.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
     return box
 
@@ -63,7 +64,7 @@ def _text_box(object_name: str, accessible_name: str) -> QPlainTextEdit:
 def _heading(*parts: QWidget) -> QWidget:
     heading = QWidget()
     row = QHBoxLayout(heading)
-    row.setContentsMargins(6, 2, 6, 2)
+    row.setContentsMargins(8, 2, 8, 2)
     for part in parts:
         row.addWidget(part)
     row.addStretch()

@@ -40,6 +40,7 @@ class RefreshDatesDialog(Question):
         titles = ["Database", "Table", "Task", "Refreshed", "Cycle", "Next load"]
         self.table = named(Table(titles), "refreshDates", "Refresh dates")
         self.table.setFrameShape(Table.Shape.StyledPanel)
+        self.table.wrap_last_column()
         self.effect = named(label("Reading the dates…", wrap=True), "effect", "What a reset would do")
         self.to_a_time = named(QCheckBox("Go back to a time, in place of a full load:"), "toTime", "Go back to a time")
         self.time = named(QDateTimeEdit(QDateTime.currentDateTime().addDays(-1)), "time", "The time to go back to")
@@ -60,7 +61,7 @@ class RefreshDatesDialog(Question):
         self.confirmed.connect(self._reset)
         self._allow()
         self._ask(Refreshing.dates, self._show)
-        self.resize(940, 520)
+        self.resize(1060, 560)
 
     def _choice(self) -> tuple[tuple[str, ...], datetime | None]:
         names = tuple(dict.fromkeys(self._dates[row.row()].name for row in self.table.selectionModel().selectedRows()))

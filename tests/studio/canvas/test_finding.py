@@ -142,6 +142,11 @@ def test_the_second_line_of_a_card_follows_the_values_passed_to_it(open_desk, qt
     assert desk.canvas.view.grab().toImage() != picture
 
 
+def test_the_second_line_of_a_card_keeps_in_braces_what_only_a_run_knows(open_desk):
+    load = task("Load", "BulkInsert", "#DESTINATION_TABLE\nrates", DataFile="{Bank}-{BatchId}.csv", Bank="001")
+    assert open_desk(load).canvas.summaries.now("Load") == "001-{BatchId}.csv → rates"
+
+
 def test_cards_take_the_new_palette(desk):
     at = hand.on_screen(desk.canvas, (180, 8))
     assert desk.canvas.view.grab().toImage().pixelColor(at) == theme().color("canvas.card")

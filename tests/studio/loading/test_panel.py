@@ -155,6 +155,19 @@ def test_a_copy_shows_its_mapping_and_another_task_nothing(open_panel, settled):
     assert panel.empty.isVisible()
 
 
+@pytest.mark.parametrize(
+    "load",
+    [
+        task("Copy", "BulkCopy", "#SOURCE_QUERY\nselect #BatchId as id\n#DESTINATION_TABLE\nt", SourceDbName="DWH"),
+        task("Load", "BulkInsert", "#DESTINATION_TABLE\nt", DataFile="{BatchId}.csv;DATA"),
+    ],
+)
+def test_a_value_that_only_a_run_knows_is_no_error_and_points_to_a_cycle(open_panel, load):
+    _, panel = open_panel(load)
+    assert panel.banner.property("severity") == "info"
+    assert "'BatchId' is known only while the task runs. Choose a cycle" in panel.banner.text()
+
+
 @on("sqlite", "postgresql")
 def test_a_copy_without_a_table_gets_one_for_its_query(qtbot, database, folder, open_panel, settled):
     database.execute("create table people (id integer, name varchar(20), pay decimal(9, 2), note text)")

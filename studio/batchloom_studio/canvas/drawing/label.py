@@ -23,8 +23,10 @@ class Label(NamedTuple):
         text, size, top = (self.brief, 16, -16) if compact else (self.text, 10, -8)
         widest = 124 if self.beside_a_tag and not compact else 170
         padding, step = size / 2, size + 3
-        words = ink.metrics(size, True).horizontalAdvance(text) + 3 if text else 0
-        pill = QRectF(8, top, min(2 * padding + len(self.glyphs) * step + words, widest), size + 5)
+        width_of, frame = ink.metrics(size, True).horizontalAdvance, 2 * padding + len(self.glyphs) * step
+        if frame + width_of(text) + 3 > widest:  # the phase gives way, as the cards around it tell it too
+            text = text.removeprefix(f"{self.brief} · ")
+        pill = QRectF(8, top, min(frame + (width_of(text) + 3 if text else 0), widest), size + 5)
         painter.setPen(ink.pen(_ROLE, share=0.45))
         painter.setBrush(ink.blend(_ROLE, 0.1))
         painter.drawRoundedRect(pill, 4, 4)
