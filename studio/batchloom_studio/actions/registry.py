@@ -109,7 +109,7 @@ def shown_key(command: Command) -> str:
 
 def _describe(action: QAction, command: Command) -> None:
     key = shown_key(command)
-    action.setText(caption(command.text))
+    action.setText(caption(command.text) + f"\t{key}" * ("Enter" in key))  # Qt would call it Return
     action.setShortcuts([QKeySequence(text) for text in command.shortcuts])
     action.setToolTip(tooltip(f"{command.text.rstrip('…')} ({key})" if key else command.text))
     if command.icon:

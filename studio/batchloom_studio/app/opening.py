@@ -1,5 +1,6 @@
 """The ways to come by a hierarchy: an old one, a new one, or the sample."""
 
+import os
 from collections.abc import Callable
 from functools import partial
 from itertools import chain, count
@@ -28,6 +29,7 @@ class Opening:
     def commands(self, current: Document | None) -> list[Command]:
         others = [file for file in recent_files() if not current or file != current.path]
         folder = current.path.parent if current else others[0].parent if others else projects_folder()
+        folder = next(filter(os.path.isdir, [folder, *folder.parents]), folder)  # or its name is offered as a file's
         command = partial(Command, menu="File", group="open")
         return [
             command(

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QMimeData, QPointF
 from PySide6.QtWidgets import QApplication
 
+from batchloom import files
 from batchloom.hierarchy import Hierarchy, Position, Task, edits, parse_hierarchy
 from batchloom.hierarchy.fragments import copy_fragment, paste_fragment
 from batchloom.hierarchy.layout import CARD_HEIGHT, CARD_WIDTH, GRID, places_for_the_rest
@@ -80,8 +82,12 @@ class Clipboard:
         document, placing, scripts = self._document, placing_in(self._document), {}
         hierarchy = document.hierarchy
         for name in document.selection:
-            if path := placing.existing(hierarchy.tasks[name]):
+            task = hierarchy.tasks[name]
+            if path := placing.path_of(task) if placing.runs_without_script(task) else placing.existing(task):
                 scripts[name] = CopiedScript(str(document.path), str(path), document.script_text(name))
+            elif path := placing.presumed(task):
+                with suppress(BatchloomError):  # no text, and so no script
+                    scripts[name] = CopiedScript(str(document.path), str(path), files.read_text(path))
         places = {name: self._view.diagram.place(name) for name in document.selection}
         notes = [hierarchy.notes[item.index] for item in self._view.picked if isinstance(item, NoteItem)]
         return copy_fragment(hierarchy, places, notes), scripts
@@ -132,9 +138,11 @@ class Clipboard:
         scripts = {document.storage.scripts.open(path): Content(embedded.script or "")}
         document.make("Paste", Change(edits.update_task(document.hierarchy, task), scripts))
 
-    def _sharing(self, task: Task, script: CopiedScript) -> Task:
+    def _sharing(self, task: Task, script: CopiedScript) -> Task | None:
         placing, path = placing_in(self._document), Path(script.path)
         content = self._document.storage.scripts.open(path).wanted
+        if content is None and not script.text:
+            return None
         if content is None or (content.text != script.text and not placing.users(path)):
             advice = "Save the hierarchy that it belongs to and copy it again, or paste a copy."
             raise BatchloomError("missing-script", f"The script {path.name} is not on disk as it was copied. {advice}")

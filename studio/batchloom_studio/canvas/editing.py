@@ -135,7 +135,7 @@ class Editing:
 
     def embed(self) -> None:
         """Not a missing script, as an empty one in its place would let the task run and do nothing."""
-        names = list(filter(self.document.script_reference, self.scripts(embedded=False)))
+        names = list(filter(self.document.script_file_exists, self.scripts(embedded=False)))
         with self.document.attempt(f"Embed the script of {self._subject(names)}"):
             if not names:
                 raise BatchloomError("missing-script", "There is no script file to embed.")

@@ -176,11 +176,14 @@ class Document(QObject):
     def rename_task(self, old: str, new: str) -> None:
         if new == old:
             return
-        path = self._scripts().placing.existing(self.hierarchy.task(old))
+        placing, task = self._scripts().placing, self.hierarchy.task(old)
+        path, has_none = placing.existing(task) or placing.presumed(task), placing.runs_without_script(task)
         with self.gesture(f"Rename {old}"):
             self._history.make(Change(edits.rename_task(self.hierarchy, old, new), renamed=(old, new)))
             if path:
                 self._history.make(self._scripts().follow(self.hierarchy.task(new), path))
+            elif has_none and self._scripts().placing.existing(self.hierarchy.task(new)):
+                self._history.make(self._scripts().give_file(self.hierarchy.task(new), ""))
             self._history.make(self._scripts().rewrite(old, self.hierarchy.task(new), self._memory))
 
     def embed_script(self, name: str) -> None:
@@ -218,11 +221,9 @@ class Document(QObject):
         file = self._scripts().file_of(self.hierarchy.task(task))
         return file is not None and file.modified
 
-    def script_reference(self, task: str) -> str | None:
-        """The FileName with which another task shares this one's script file."""
-        placing, found = self._scripts().placing, self.hierarchy.task(task)
-        path = placing.existing(found)
-        return placing.reference(found, path) if path else None
+    def script_file_exists(self, task: str) -> bool:
+        """Or will, after a save."""
+        return self._scripts().placing.existing(self.hierarchy.task(task)) is not None
 
     def set_script_text(self, task: str, text: str, merge: bool = False) -> None:
         change = self._scripts().write(self.hierarchy.task(task), text)

@@ -57,8 +57,7 @@ class OutsideChanges(QObject):
             conflicts = [*self._reconcile_hierarchy(), *self._reconcile_scripts()]
             self._tell(self._question(conflicts) if conflicts else "")
         except BatchloomError as error:
-            problem = replace(error.problem, file=error.problem.file and Path(error.problem.file).name)
-            self._tell(f"A file changed outside the Studio, and is shown as it was before. {problem}")
+            self._tell(f"A file changed outside the Studio, and is shown as it was before. {_briefly(error)}")
 
     def take_theirs(self) -> None:
         try:
@@ -87,7 +86,7 @@ class OutsideChanges(QObject):
             try:
                 self._document.reload_project()
             except BatchloomError as error:
-                self.project_error_changed.emit(f"{error} The Studio goes on with the earlier configuration.")
+                self.project_error_changed.emit(f"{_briefly(error)} The Studio goes on with the earlier configuration.")
         if changed:
             self.reconcile()
         unopened = (path for path in changed if path not in storage.scripts.by_path)
@@ -149,6 +148,10 @@ class OutsideChanges(QObject):
         for path in self._type_sources:
             self._document.storage.stamps.note(path)
         self.project_error_changed.emit("")
+
+
+def _briefly(error: BatchloomError) -> str:
+    return str(replace(error.problem, file=error.problem.file and Path(error.problem.file).name))
 
 
 def _names(paths: Iterable[Path]) -> str:

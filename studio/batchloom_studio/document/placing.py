@@ -12,6 +12,7 @@ from batchloom.hierarchy import Task
 from batchloom.hierarchy.model import OF_BLOCKS
 from batchloom.parameters.scope import REFERENCE
 from batchloom.problems import BatchloomError
+from batchloom.scripts.sections import ScriptFormat
 from batchloom_studio.document.clues import Clues, locating_keys
 from batchloom_studio.document.script_files import ScriptFiles
 
@@ -56,6 +57,28 @@ class Placing:
             known = [path for path in candidates if path in self._scripts.by_path]
             return next(filter(self._scripts.exists, [*known, *candidates]), None)
         return None
+
+    def presumed(self, task: Task) -> Path | None:
+        """For a type that is unknown or not yet trusted, whose extension is unknown too: the one file of that name."""
+        if task.script is not None or self._design.hierarchy.vocabulary is OF_BLOCKS:
+            return None
+        with suppress(BatchloomError):
+            self._design.type_of(task)
+            return None
+        with suppress(BatchloomError, OSError, ValueError):
+            for bare in self._design.finder.candidates(task, ScriptFormat((), ""), self._design.scopes.of(task)):
+                named = (one for one in bare.parent.glob("*") if bare.name in (one.name, one.stem))
+                if found := [one for one in named if one.suffix != ".batch" and one.is_file()]:
+                    return found[0] if len(found) == 1 else None
+        return None
+
+    def runs_without_script(self, task: Task) -> bool:
+        """Then a file that has its name by chance would change what it does, and Check would not notice."""
+        with suppress(BatchloomError):
+            script_format = self._design.type_of(task).script
+            may = script_format and script_format.optional and task.script is None and not task.value_of(FILE_NAME)
+            return bool(may) and self.existing(task) is None
+        return False
 
     def path_of(self, task: Task) -> Path | None:
         """Where a missing script would go, too."""

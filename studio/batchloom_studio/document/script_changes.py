@@ -79,7 +79,8 @@ class ScriptChanges:
             raise BatchloomError("no-script", f"A task of the type {task.type} has no script file.")
         left_behind = self.placing.existing(plain)
         with suppress(BatchloomError):
-            if left_behind and self.text_of(plain) == task.script and not self.placing.users(left_behind):
+            is_alike = left_behind and self.text_of(plain) == task.script and not self.placing.users(left_behind)
+            if left_behind and is_alike and not self.placing.is_used_elsewhere(left_behind):
                 return self._update(plain)
         return self.give_file(task, task.script)
 
@@ -96,7 +97,7 @@ class ScriptChanges:
 
     def follow(self, renamed: Task, path: Path) -> Change:
         """Keeps a renamed task with its script: the file takes the new name if it can, and is pointed at if not."""
-        if self.placing.existing(renamed) == path:
+        if path in (self.placing.existing(renamed), self.placing.presumed(renamed)):
             return Change()
         if not renamed.value_of(FILE_NAME) and not self.placing.users(path):
             with suppress(BatchloomError):

@@ -9,9 +9,13 @@ from PySide6.QtWidgets import QLabel, QPushButton, QVBoxLayout, QWidget
 
 W = TypeVar("W", bound=QWidget)
 
+_LONGEST_UNWRAPPED = 100
+
 
 def tooltip(text: str) -> str:
-    return f'<p style="white-space: pre-wrap">{escape(text)}</p>' if text else ""
+    """Qt wraps a short text into a narrow column, so only one with long lines may wrap."""
+    style = "pre-wrap" if any(len(line) > _LONGEST_UNWRAPPED for line in text.splitlines()) else "pre"
+    return f'<p style="white-space: {style}">{escape(text)}</p>' if text else ""
 
 
 def caption(text: str) -> str:

@@ -38,6 +38,15 @@ def test_a_paste_clones_scripts_and_keeps_the_arrows_and_references_among_the_co
     assert files_in(folder.root / "tasks") == {"Load.sql": b"select 1", "Load2.sql": b"select 2"}
 
 
+def test_a_copy_has_the_script_of_its_original_whatever_lies_under_its_new_name(open_desk, folder):
+    folder.write("tasks/Cards2.txt", "#MAPPINGS\namount, fee")
+    folder.write("tasks/Own.sh", "echo 1")
+    desk = open_desk(task("Cards", "LoadFolder"), task("Own", "Theirs"))
+    hand.select(desk.canvas, "Cards", "Own")
+    press("Ctrl+D")
+    assert (desk.document.script_text("Cards2"), desk.document.script_text("Own2")) == ("", "echo 1")
+
+
 def test_a_paste_that_shares_the_script_makes_no_second_file(desk, folder):
     hand.click_task(desk.canvas, "Load")
     press("Ctrl+C")

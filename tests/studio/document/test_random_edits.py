@@ -28,7 +28,7 @@ def random_edit(document, chance):
     edit = pick(
         [
             lambda: document.add_task(pick(["Empty", "Shell"]), place, pick(NAMES)),
-            lambda: document.add_task("Shell", None, params=[Param("FileName", document.script_reference(name) or "")]),
+            lambda: document.add_task("Shell", None, params=[Param("FileName", document.script_file(name) or "")]),
             lambda: len(hierarchy.tasks) > 2 and document.remove_tasks([name]),
             lambda: document.rename_task(name, pick(NAMES)),
             lambda: document.has_script(name) and document.set_script_text(name, pick(TEXTS), chance.random() < 0.5),

@@ -91,3 +91,34 @@ def test_a_save_that_fails_on_one_file_replaces_none(folder, open_document):
         document.save()
     assert files_in(folder.root) == before
     assert document.modified
+
+
+def test_extracting_takes_no_file_of_a_neighbouring_hierarchy(folder, open_document):
+    folder.write("tasks/Load.sh", "echo 1")
+    folder.write("Other.batch", "<hierarchy><task><name>Load</name><type>Shell</type></task></hierarchy>")
+    document = open_document(task("Load", "Shell", "echo 1", Interpreter="sh"))
+    document.extract_script("Load")
+    document.set_script_text("Load", "echo 2")
+    document.save()
+    assert scripts(folder) == {"Load.sh": b"echo 1", "Load_2.sh": b"echo 2"}
+
+
+def test_a_task_that_needs_no_script_takes_up_none_by_its_new_name(folder, open_document):
+    folder.write("tasks/Cards.txt", "#MAPPINGS\namount, fee")
+    document = open_document(task("Load", "LoadFolder"))
+    document.rename_task("Load", "Cards")
+    document.save()
+    assert open_document().script_text("Cards") == ""
+
+
+@pytest.mark.parametrize(("own", "after"), [({}, "tasks/Load.sh;"), ({"FileName": "Load"}, "Load")])
+def test_a_task_of_a_type_that_is_unknown_here_keeps_its_script_when_renamed(folder, open_document, own, after):
+    folder.write("tasks/Load.sh", "echo 1")
+    document = open_document(task("Load", "Theirs", **own))
+    document.rename_task("Load", "Fetch")
+    document.save()
+    folder.configure(types={"Theirs": "Shell"})
+    assert (document.hierarchy.task("Fetch").value_of("FileName"), open_document().script_text("Fetch")) == (
+        after,
+        "echo 1",
+    )
