@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
+from batchloom.names import did_you_mean
 from batchloom.problems import BatchloomError
 
 MAX_DEFINITION_BYTES = 64 * 2**20
@@ -33,6 +34,17 @@ def read_bytes(path: Path) -> bytes:
             return stream.read()
     except OSError as error:
         raise BatchloomError("unreadable-file", f"Cannot read the file: {error.strerror}.", file=str(path)) from error
+
+
+def did_you_mean_file(*tried: Path) -> str:
+    """A file that differs in its digits is no slip of the pen but another day's, and is never suggested."""
+    for path in tried:
+        with suppress(OSError, ValueError):
+            digits = re.findall(r"\d", path.name)
+            alike = [name for name in os.listdir(path.parent) if re.findall(r"\d", name) == digits]  # noqa: PTH208
+            if hint := did_you_mean(path.name, (name for name in alike if name != path.name), likeness=0.85):
+                return hint
+    return ""
 
 
 def read_text(path: Path) -> str:

@@ -12,7 +12,9 @@ _WRITES = r"insert(?!\s*\()|update|delete|merge|into|nextval|setval|next\s+value
 _WRITES_IN_A_BATCH = (
     r"create|alter|drop|truncate|exec|execute|commit|rollback|grant|revoke|deny|backup|restore|dbcc|kill|shutdown"
     r"|reconfigure|checkpoint|writetext|updatetext|openquery|openrowset|opendatasource|(?:en|dis)able\s+trigger"
+    r"|send\s+on|(?:end|move)\s+conversation|begin\s+(?:dialog|conversation)"
 )
+_RECEIVE = re.compile(r"(?:;|\bwaitfor\s*\()\s*(receive)\b", re.IGNORECASE)  # elsewhere it may be a column
 _BEFORE_SELECT = re.compile(
     r"\s*(?:insert|create\s+(?:\w+\s+)?table(?=[^;(]*\bas\b))\b(?:(?!\b(?:values|exec|execute)\b)[^;])*?"
     r"(?=(?:\(\s*)?\b(?:select\b|with\s+(?!\s*\()))",
@@ -44,6 +46,7 @@ def _refuse_writing(code: str, syntax: Syntax) -> None:
     first = _FIRST_WORD.findall(code)[0]
     writes = f"{_WRITES}|{_WRITES_IN_A_BATCH}" if is_batch else _WRITES
     found = re.search(rf"(?<![\w.@#$])[\d.]*({writes})(?![\w$])", code, re.IGNORECASE)
+    found = found or (_RECEIVE.search(code) if is_batch else None)
     if first.lower() not in (*_READS, *(("declare", "set") if is_batch else ())):
         _refuse(f"starts with {first.upper() or 'something else'}")
     if found:

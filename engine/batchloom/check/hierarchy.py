@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from batchloom.check.planning import check_plan, shared_images, truncated_unread
 from batchloom.check.slips import slips_in_params
 from batchloom.check.task import check_draft
+from batchloom.db.refusals import Refusals
 from batchloom.design import Design
 from batchloom.hierarchy import Task
 from batchloom.hierarchy.model import OF_TASKS
@@ -20,9 +22,9 @@ from batchloom.triggers import trigger_problems
 
 def check_hierarchy(design: Design, *, connect: bool = False) -> list[Problem]:
     """A problem with a task and a line, but no file, is in that task's embedded script."""
-    found = check_general(design)
+    found, refusals = check_general(design), Refusals()
     for task in design.hierarchy.tasks.values():
-        found += check_task(design, task, connect=connect)
+        found += refusals.heeding(partial(check_task, design, task, connect=connect))
     return found + check_together(design)
 
 

@@ -150,7 +150,9 @@ class DataFile:
         except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
             raise self.error("bad-archive", f"The archive cannot be unpacked: {error}.") from error
         except FileNotFoundError as error:
-            raise self.error("missing-file", "The data file does not exist.") from error
+            raise self.error(
+                "missing-file", f"The data file does not exist.{files.did_you_mean_file(self.path)}"
+            ) from error
         except OSError as error:
             raise self.error("unreadable-file", f"Cannot read the file: {error.strerror or error}.") from error
 

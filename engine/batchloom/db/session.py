@@ -13,6 +13,7 @@ from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 from batchloom.db.database import Database
 from batchloom.db.errors import DatabaseError
 from batchloom.db.link import Link, column_name
+from batchloom.db.refusals import logging_in
 from batchloom.db.schema import Schema
 from batchloom.db.watchdog import Watch, Watchdog
 from batchloom.problems import BatchloomError
@@ -85,6 +86,7 @@ class Session:
         read_only: bool = False,
         on_notice: Callable[[str], object] = lambda _: None,
     ) -> None:
+        self._config = config
         self.database = Database(config)
         self.dialect = self.database.dialect
         self.schema = Schema(self._inspect)
@@ -100,7 +102,7 @@ class Session:
         if self._read_only and not self.dialect.exists(database.url):
             raise DatabaseError("missing-database", f"The database '{database.name}' has not been created yet.")
         engine = database.create_engine(poolclass=NullPool, **self.dialect.engine_options(database.url))
-        with ExitStack() as cleanup:
+        with logging_in(self._config), ExitStack() as cleanup:
             try:
                 connection = engine.connect()
                 cleanup.callback(_close, connection)

@@ -63,7 +63,8 @@ def refuse_repeated(names: Sequence[str]) -> None:
 def require_file(block: Draft[Any], stage: Stage, path: Path) -> None:
     if not path.is_file():
         kind = Deferred if stage.mode is Mode.CHECK and block.may_be_made_earlier(path.name) else BatchloomError
-        raise kind("missing-file", f"There is no file {files.shown(path, block.project.root)}.", key="DataFile")
+        message = f"There is no file {files.shown(path, block.project.root)}.{files.did_you_mean_file(path)}"
+        raise kind("missing-file", message, key="DataFile")
 
 
 def take_in(

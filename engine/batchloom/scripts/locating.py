@@ -58,7 +58,10 @@ class ScriptFinder:
         folders = listed(dict.fromkeys(self.shown(path.parent) for path in candidates))
         namesake = next(_namesakes(candidates), None)
         hint = f" Did you mean '{self.shown(namesake)}'?" if namesake else ""
-        raise BatchloomError("missing-script", f"The script is missing: there is no {names} in {folders}.{hint}")
+        key = "FileName" if (task.value_of("FileName") or "").strip() else None
+        hint = hint or (files.did_you_mean_file(*candidates) if key else "")
+        message = f"The script is missing: there is no {names} in {folders}.{hint}"
+        raise BatchloomError("missing-script", message, key=key)
 
     def read(self, task: Task, script_format: ScriptFormat, scope: Scope) -> Script:
         if task.script is not None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 
 from batchloom.names import Names, did_you_mean
 from batchloom.parameters import Scope
@@ -23,6 +24,7 @@ COLUMN_WORDS = {
 }
 
 _PASTE = re.compile(r"##([^\W\d]\w*)")
+_MACRO_END = re.compile(r"(\s*\([^()]*\)[ \t]*)?#")
 _WHOLE_NUMBERS = ("batchid", "wsadid", "taskid", "revision", "taskrevision")
 _COMPARISONS = ("=", "<", ">", "<=", ">=", "<>", "!=", "between", "like")
 _BEFORE_TEMPORARY_TABLE = ("from", "join", "into", "table", "update", "insert", "delete", "merge", "using", "exists")
@@ -76,6 +78,11 @@ def _may_have_macros(query: Query, macros: Macros) -> bool:
         return True
     code = query.code.casefold()
     return any(word.casefold() in code for word in (*macros.values, "@lowBound", "@highBound"))
+
+
+def _column_macro_like(name: str) -> str | None:
+    by_name = {re.split(r"\W", form)[1]: form for form in COLUMN_WORDS}
+    return next((by_name[near] for near in get_close_matches(name.upper(), by_name, n=1, cutoff=0.7)), None)
 
 
 class _Expansion:
@@ -198,6 +205,9 @@ class _Expansion:
 
     def _consider_unknown(self, token: Token, index: int) -> None:
         name, words = token.text.lstrip("#"), self._words
+        if _MACRO_END.match(self._query.text, token.end) and (meant := _column_macro_like(name)):
+            message = f"{token.text} is no macro, so it is sent as written. Did you mean {meant}?"
+            self.doubts.append(Problem("bad-macro", message, Severity.WARNING, line=self._query.line_at(token.start)))
         compared = words[index - 1].word in _COMPARISONS and words[index + 1].text != "."
         if self._syntax.temporary_prefix and not compared:
             return

@@ -58,7 +58,8 @@ class Words:
             if token.text == "(":
                 stack.append((index, ""))
             elif token.word in _CLAUSES and self[index - 1].text != ".":
-                stack[-1] = (stack[-1][0], token.word)
+                is_hint = token.word == "with" and self[index + 1].text == "("
+                stack[-1] = stack[-1] if is_hint else (stack[-1][0], token.word)
 
     def __getitem__(self, index: int) -> Token:
         return self.tokens[index] if 0 <= index < len(self.tokens) else _NOTHING

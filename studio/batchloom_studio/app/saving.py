@@ -32,7 +32,10 @@ class Saving:
             self._outside.reconcile()
             self._document.refused.emit(str(error))
             return False
-        self._document.told.emit(f"Saved {self._document.path.name}.")
+        name, is_theirs = self._document.path.name, self._document.storage.hierarchy_changed_outside()
+        self._document.told.emit(
+            f"{name} has changed outside the Studio, and was not written." if is_theirs else f"Saved {name}."
+        )
         return True
 
     def may_close(self) -> bool:

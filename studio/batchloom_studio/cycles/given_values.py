@@ -72,8 +72,8 @@ class GivenValues(QScrollArea):
     def _add_other(self) -> None:
         name, value = self._field("otherName", "Another parameter"), self._field("otherValue", "Its value")
         name.setPlaceholderText("Another parameter")
-        name.setMinimumWidth(self.fontMetrics().horizontalAdvance(name.placeholderText()) + 24)
         name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)  # as wide as the names above
+        self._grid.setColumnMinimumWidth(0, self.fontMetrics().horizontalAdvance(name.placeholderText()) + 28)
         value.setPlaceholderText("Value")
         completer = QCompleter(self._other_names, name)
         completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)

@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 from batchloom.dataflow.file_script import FIELD_TYPE
 from batchloom.dataflow.mapping import PAIR, with_entry, written
 from batchloom.dataflow.preview import Preview
+from batchloom.db.refusals import Refusals
 from batchloom.design import Design
 from batchloom.hierarchy.edits import Edit
 from batchloom.names import counted
@@ -64,6 +65,7 @@ class LoadingPanel(QWidget):
         self._values: Mapping[str, Value] = {}
         self._is_stale, self._is_busy, self._may_connect = True, False, False
         self._chosen_view = ROWS
+        self._refusals = Refusals()
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._is_built = False
         self._connect()
@@ -141,7 +143,7 @@ class LoadingPanel(QWidget):
     def _bar(self) -> QWidget:
         again = named(QToolButton(autoRaise=True, toolTip="Read again"), "readAgain", "Read again")
         again.setIcon(theme().icon("mdi6.refresh", "muted"))
-        again.clicked.connect(self.refresh)
+        again.clicked.connect(self._read_anew)
         row = QHBoxLayout(bar := QWidget())
         row.setContentsMargins(0, 0, 6, 0)
         row.setSpacing(12)
@@ -151,12 +153,17 @@ class LoadingPanel(QWidget):
 
     def _connect(self) -> None:
         document = self._document
-        for signal in (document.selection_changed, document.reloaded, document.project_changed):
+        for signal in (document.selection_changed, document.reloaded):
             signal.connect(self.refresh)
+        document.project_changed.connect(self._read_anew)
         document.changed.connect(self._follow_edit)
         document.script_changed.connect(self._follow_script)
         document.cycle_changed.connect(self._follow_cycle)
         self._pause.timeout.connect(self._start)
+
+    def _read_anew(self) -> None:
+        self._refusals = Refusals()
+        self.refresh()
 
     def _follow_edit(self, edit: Edit) -> None:
         if edit.tasks or edit.params is not None:
@@ -210,7 +217,7 @@ class LoadingPanel(QWidget):
             self._is_busy = True
             may_connect = self._may_connect or self._document.trusted
             work = partial(study, self._design(), self._task(), self._values, may_connect=may_connect)
-            run_in_background(self, work, self._finish, self._fail)
+            run_in_background(self, partial(self._refusals.heeding, work), self._finish, self._fail)
 
     def _finish(self, found: Study) -> None:
         self._is_busy = False

@@ -8,6 +8,7 @@ from itertools import chain, islice
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from batchloom.check import check_general, check_task, check_together
+from batchloom.db.refusals import Refusals
 from batchloom.design import Design
 from batchloom.hierarchy.edits import Edit
 from batchloom.problems import Problem
@@ -47,6 +48,7 @@ class Checker(QObject):
         self.to_connect: list[str] = []
         """The tasks that a connected Check has still to do; the first is under way."""
         self._connection: Design | None = None
+        self._refusals = Refusals()
         self._outdated: set[str] = set()
         self._pause = QTimer(self, singleShot=True, interval=PAUSE_MS)
         self._pause.timeout.connect(self._start)
@@ -79,7 +81,7 @@ class Checker(QObject):
     def check_connected(self, names: Collection[str]) -> None:
         self._document.finish_editing()
         self._document.ask_databases_anew()
-        self._connection, self._outdated = self._document.snapshot(), set()
+        self._connection, self._outdated, self._refusals = self._document.snapshot(), set(), Refusals()
         self.to_connect = [name for name in names if name in self._document.hierarchy.tasks]
         self._connect_next(self._connection)
 
@@ -163,6 +165,7 @@ class Checker(QObject):
     def _connect_next(self, design: Design) -> None:
         if self.to_connect:
             work = partial(check_task, design, design.hierarchy.task(self.to_connect[0]), connect=True)
+            work = partial(self._refusals.heeding, work)
             run_in_background(self, work, partial(self._take_connected, design), self._fail)
         self._publish()
         if not self.to_connect:

@@ -98,7 +98,7 @@ class ClusterPage(OptionsPage):
     intro = "With a scheduler, tasks run on a Dask cluster. Its trace must be on a database server."
     meanings: ClassVar = {
         "scheduler": "tls://host:port, or tcp:// with a loopback address",
-        "authority": "The certificate of the authority that signs the cluster's",
+        "authority": "The certificate of the signing authority",
         "certificate": "This machine's own certificate",
         "key": "Its key, with no passphrase",
         "log_megabytes": "How much of each log the trace keeps. By default 20",

@@ -34,9 +34,11 @@ class Resolved:
     """Where the names that it uses come from, such as `Day: propagated from Start`."""
     failed: bool = False
     """Then `text` says why."""
+    type: str = ""
 
     def __str__(self) -> str:
-        return self.text if self.failed else "\n".join([f"= {self.text}", *self.origins])
+        typed = [f"Type: {self.type}"] if self.type else []
+        return self.text if self.failed else "\n".join([f"= {self.text}", *typed, *self.origins])
 
 
 @dataclass(frozen=True)
@@ -125,7 +127,7 @@ def _with_type(param: Param, resolved: Resolved | None) -> Resolved:
     kind = param.typing.type.strip().lower()
     is_constant = kind in ("text", "database-text")
     resolved = resolved or Resolved(_shortened(param.value) if is_constant else "known only in a run")
-    return resolved if resolved.failed else replace(resolved, origins=(f"Type: {kind}", *resolved.origins))
+    return resolved if resolved.failed else replace(resolved, type=kind)
 
 
 def _resolve(scope: Scope, project: Project, key: str, written: str, setting: Setting[Any] | None) -> Resolved | None:

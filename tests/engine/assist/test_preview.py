@@ -40,6 +40,8 @@ def request_for(folder):
         (SQL_SERVER, "rebuild_all"),
         (SQL_SERVER, "insert into t values (1) select 2"),
         (SQL_SERVER, "insert into t select 1 delete from t"),
+        (SQL_SERVER, "select 1; receive top (1) * from orders"),
+        (SQL_SERVER, "declare @h uniqueidentifier; end conversation @h"),
         (POSTGRESQL, "insert into t with gone as (delete from s returning *) select * from gone"),
     ],
 )

@@ -44,6 +44,7 @@ def offered(reading, caret, *sorts):
     [
         ("select a.‸ from accounts a", ACCOUNTS),
         ("select A.‸\nfrom [dbo].[Accounts] as a with (nolock)", ACCOUNTS),
+        ("select a.‸ from rates_EU r with (nolock), accounts a", ACCOUNTS),
         ("select a.‸ from accounts a (nolock) join rates_EU r on 1 = 1", ACCOUNTS),
         ("select a.‸ from stage.accounts a", ["raw"]),
         ("select accounts.‸ from accounts", ACCOUNTS),

@@ -7,6 +7,7 @@ from batchloom.operations.projects import create_project
 from batchloom.project import load_project
 from tests.support.folders import task
 from tests.support.gadget import GADGET
+from tests.support.refusing import refusing_server
 from tests.support.setter import SETTER, SILENT
 
 
@@ -20,6 +21,7 @@ def found(folder, *tasks, **global_params):
     [
         (task("A", "Emty"), "error", "unknown-type", None, "Did you mean 'Empty'?"),
         (task("A", SETTER), "error", "missing-script", None, "no A.txt"),
+        (task("A", SETTER, FileName="Mian.batch"), "error", "missing-script", "FileName", "Did you mean 'Main.batch'?"),
         (task("A", SETTER, FileName="{Nope}"), "error", "unknown-parameter", "FileName", "'Nope'"),
         (task("A", GADGET, DbName="DWHS"), "error", "unknown-database", "DbName", "Did you mean 'DWH'?"),
         (task("A", GADGET, Source="a;DAT"), "error", "unknown-directory", "Source", "Did you mean 'DATA'?"),
@@ -153,3 +155,36 @@ def test_no_line_of_a_starting_script_is_taken_for_a_misspelt_header(folder):
     scripted = [kind for kind in Catalog(load_project(folder.file)).available().values() if kind.script]
     assert len(scripted) > 3
     assert all(kind.script.split(kind.starting_script()) for kind in scripted)
+
+
+@pytest.mark.parametrize(
+    ("query", "meant"),
+    [
+        ("insert into a (#DSTCOLUMN(a)#) values (1)", ["#DSTCOLUMNS(Table, Prefix)#"]),
+        ("update a set #SETT# from b", ["#SET#"]),
+        ("insert into #set (a) select a from #columns", []),
+    ],
+)
+def test_a_macro_that_is_nearly_right_is_named(folder, query, meant):
+    folder.configure(databases={"DWH": "mssql+pyodbc://@Bank"})
+    folder.draw(task("A", "PackagedSql", query))
+    assert [one.message.partition("mean ")[2][:-1] for one in folder.check() if one.code == "bad-macro"] == meant
+
+
+@pytest.mark.parametrize(("given", "hint"), [("acounts-0131.csv", True), ("accounts-0130.csv", False)])
+def test_a_misspelt_data_file_gets_its_near_match_but_never_that_of_another_day(folder, given, hint):
+    folder.write("data/accounts-0131.csv", "id\n1")
+    folder.sqlite("create table t (id int)")
+    folder.draw(task("A", "BulkInsert", "#DESTINATION_TABLE\nt", DataFile=f"{given};DATA"))
+    [problem] = folder.check(connect=True)
+    assert problem.message == "The data file does not exist." + " Did you mean 'accounts-0131.csv'?" * hint
+
+
+def test_a_database_that_refuses_is_asked_once_in_a_check_and_again_in_the_next(folder):
+    with refusing_server() as (url, logins):
+        folder.configure(databases={"DWH": url})
+        folder.draw(*(task(name, "PackagedSql", "select 1") for name in "ABC"))
+        found = [(problem.code, problem.task) for problem in folder.check(connect=True)]
+        assert (found, len(logins)) == ([("cannot-connect", name) for name in "ABC"], 1)
+        folder.check(connect=True)
+        assert len(logins) == 2

@@ -227,6 +227,8 @@ def test_a_file_with_merge_conflicts_leaves_the_hierarchy_as_it_was(folder, stud
     until(lambda: messages(window))
     assert "Main.batch, line" in messages(window)[0]
     assert names(window) == ["A"]
+    press("Ctrl+S")
+    assert "was not written" in window.statusBar().currentMessage()
     folder.write("Main.batch", good.replace(">A<", ">B<"))
     until(lambda: names(window) == ["B"] and not messages(window))
 

@@ -11,6 +11,7 @@ from tests.support.cycle_mode import choose_cycle, wait_for
 from tests.support.databases import on
 from tests.support.folders import task
 from tests.support.loading import insert_task
+from tests.support.refusing import refusing_server
 from tests.support.studio import PATIENCE_MS, child, click, press, type_text
 from tests.support.window import command, select
 
@@ -231,3 +232,15 @@ def test_the_first_bad_cell_is_in_view_also_after_a_look_at_a_copy(folder, studi
     rows = panel.rows
     assert rows.isVisible()
     wait_for(lambda: rows.viewport().rect().contains(rows.visualRect(rows.model().index(90, 0)).center()))
+
+
+def test_a_database_that_refuses_is_asked_again_only_on_request(folder, open_panel, settled):
+    with refusing_server() as (url, logins):
+        folder.configure(databases={"DWH": url})
+        document, panel = open_panel(insert_task(), table=False)
+        document.set_script_text(document.selection[0], "#DESTINATION_TABLE\nother")
+        settled(panel)
+        assert ("Cannot connect" in panel.banner.text(), len(logins)) == (True, 1)
+        click(child(panel, "readAgain"))
+        settled(panel)
+        assert len(logins) == 2

@@ -45,7 +45,7 @@ def test_a_parameter_gets_a_type_and_shows_what_it_comes_to(open_grid, qtbot):
     qtbot.waitUntil(dialog.typing.fields["format"].isVisible, timeout=PATIENCE_MS)
     click(dialog.typing.fields["format"])
     type_text("yyyyMMdd")
-    qtbot.waitUntil(lambda: cells(dialog.table)[0][3] == "20260130\nType: timestamp", timeout=PATIENCE_MS)
+    qtbot.waitUntil(lambda: cells(dialog.table)[0][3] == "20260130", timeout=PATIENCE_MS)
     answer(dialog, "Ok")
     typing = Typing("timestamp", format="yyyyMMdd")
     assert document.hierarchy.task("A").params == (Param("Day", "2026-01-31 - 1 day", typing=typing),)
