@@ -6,7 +6,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QFrame, QLineEdit, QListWidget, QListWidgetItem, QVBoxLayout, QWidget
 
 from batchloom_studio.actions.menus import MENUS
-from batchloom_studio.actions.registry import Registry, shown_key
+from batchloom_studio.actions.registry import Registry
 from batchloom_studio.widgets.commands import Command
 from batchloom_studio.widgets.list_keys import ListKeys
 from batchloom_studio.widgets.plain import label, named
@@ -61,7 +61,7 @@ class CommandPalette(QFrame):
         for command, possible in found:
             item = QListWidgetItem(title_of(command), self._list)
             item.setData(Qt.ItemDataRole.UserRole, command.id)
-            item.setData(DETAIL, shown_key(command))
+            item.setData(DETAIL, command.shown_key)
             if command.icon:
                 item.setIcon(theme().icon(command.icon, "muted" if possible else "disabled"))
             if not possible:

@@ -8,7 +8,7 @@ from PySide6.QtGui import QAction, QKeySequence, QShortcut
 from PySide6.QtWidgets import QApplication, QWidget
 
 from batchloom_studio.widgets.commands import Command
-from batchloom_studio.widgets.plain import caption, tooltip
+from batchloom_studio.widgets.plain import tooltip
 from batchloom_studio.widgets.theme import theme
 
 
@@ -102,14 +102,9 @@ class Registry(QObject):
             shortcut.setEnabled(any(map(self._is_in_reach, self._by_key.get(key, ()))))
 
 
-def shown_key(command: Command) -> str:
-    key = QKeySequence(command.shortcuts[0] if command.shortcuts else "")
-    return key.toString(QKeySequence.SequenceFormat.NativeText).replace("Return", "Enter")
-
-
 def _describe(action: QAction, command: Command) -> None:
-    key = shown_key(command)
-    action.setText(caption(command.text) + f"\t{key}" * ("Enter" in key))  # Qt would call it Return
+    key = command.shown_key
+    action.setText(command.menu_text)
     action.setShortcuts([QKeySequence(text) for text in command.shortcuts])
     action.setToolTip(tooltip(f"{command.text.rstrip('…')} ({key})" if key else command.text))
     if command.icon:

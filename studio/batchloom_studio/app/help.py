@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QVBoxLayout
 
 from batchloom_studio.actions import Registry
 from batchloom_studio.actions.palette import in_menu_order, title_of
-from batchloom_studio.actions.registry import shown_key
 from batchloom_studio.app.failures import log_file, open_log
 from batchloom_studio.app.questions import answer_to, message_box
 from batchloom_studio.widgets.commands import Command
@@ -36,7 +35,7 @@ def _show_keys(window: QWidget, registry: Registry) -> None:
     for command in in_menu_order(registry.commands()):
         if command.shortcuts:
             item = QListWidgetItem(title_of(command), rows)
-            item.setData(DETAIL, shown_key(command))
+            item.setData(DETAIL, command.shown_key)
             if command.icon:
                 item.setIcon(theme().icon(command.icon, "muted"))
     QVBoxLayout(dialog).addWidget(rows)

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Mapping
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtWidgets import QCompleter, QFrame, QGridLayout, QLineEdit, QScrollArea, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QGridLayout, QLineEdit, QScrollArea, QSizePolicy, QWidget
 
 from batchloom.names import Names
 from batchloom.parameters import Value
 from batchloom.problems import BatchloomError
+from batchloom_studio.widgets.choices import suggest
 from batchloom_studio.widgets.plain import label, named, tooltip
 
 _LONGEST_VALUE = 2**20
@@ -75,10 +76,7 @@ class GivenValues(QScrollArea):
         name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)  # as wide as the names above
         self._grid.setColumnMinimumWidth(0, self.fontMetrics().horizontalAdvance(name.placeholderText()) + 28)
         value.setPlaceholderText("Value")
-        completer = QCompleter(self._other_names, name)
-        completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
-        completer.setFilterMode(Qt.MatchFlag.MatchContains)
-        name.setCompleter(completer)
+        suggest(name, self._other_names)
         row = len(self.fields) + len(self.others)
         self._grid.addWidget(name, row, 0)
         self._grid.addWidget(value, row, 1)

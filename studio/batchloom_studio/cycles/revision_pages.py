@@ -32,6 +32,7 @@ class ParametersPage(RevisionPage):
     def __init__(self) -> None:
         super().__init__("parametersPage", "Parameters", "mdi6.code-braces")
         self.table = named(Table(["Name", "Value", "From"]), "resolvedParameters", "Resolved parameters")
+        self.table.stretch(1)
         self.addWidget(self.table)
 
     def update_content(self) -> None:

@@ -97,6 +97,12 @@ class Table(CopyingView):
     def rows(self) -> Sequence[Row]:
         return self._model.rows
 
+    def stretch(self, column: int) -> None:
+        """Gives the spare room to this column, and not to the last."""
+        header = self.horizontalHeader()
+        header.setStretchLastSection(False)
+        header.setSectionResizeMode(column, QHeaderView.ResizeMode.Stretch)
+
     def wrap_last_column(self) -> None:
         """For a short table whose last column holds sentences."""
         self.setWordWrap(True)
@@ -121,7 +127,9 @@ class Table(CopyingView):
             self._model.endResetModel()
         width_of, has_icons = self.fontMetrics().horizontalAdvance, any(row.icon for row in rows)
         widest = _WIDEST_COLUMN if len(self._model.titles) <= _FEW_COLUMNS else _WIDEST_OF_MANY
-        for column, title in enumerate(self._model.titles[:-1]):
+        for column, title in enumerate(
+            self._model.titles[: -1 if self.horizontalHeader().stretchLastSection() else None]
+        ):
             texts = [title, *(_shown(row.cells[column]) for row in rows[:_MEASURED_ROWS])]
             width = max(map(width_of, texts)) + (48 if has_icons and not column else 24)
             self.setColumnWidth(column, min(width, widest))

@@ -191,7 +191,7 @@ class ScriptEditor(QWidget):
         for _, group in groupby(offered, lambda command: command.group):
             menu.addSeparator()
             for command in group:
-                action = menu.addAction(command.text)
+                action = menu.addAction(command.menu_text)
                 action.triggered.connect(lambda _=False, run=command.run: run())
                 action.setShortcuts([QKeySequence(key) for key in command.shortcuts])
                 if command.icon:

@@ -8,6 +8,7 @@ from PySide6.QtGui import QAction, QFocusEvent, QGuiApplication, QKeyEvent, QKey
 from PySide6.QtWidgets import QCompleter, QLineEdit, QSizePolicy, QTextEdit, QWidget
 
 from batchloom.project.passwords import mask
+from batchloom_studio.widgets.choices import styled
 from batchloom_studio.widgets.plain import tooltip
 from batchloom_studio.widgets.theme import theme
 
@@ -156,7 +157,7 @@ class ValueEdit(QLineEdit):
         if self._completer is None:
             if not texts:
                 return
-            self._completer = QCompleter(self._offered, self)
+            self._completer = styled(QCompleter(self._offered, self))
             self._completer.setCompletionMode(QCompleter.CompletionMode.UnfilteredPopupCompletion)
             self._completer.setMaxVisibleItems(12)
             self._completer.setWidget(self)

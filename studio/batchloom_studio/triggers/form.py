@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QCompleter, QFormLayout, QHBoxLayout, QLineEdit, QWidget
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QHBoxLayout, QLineEdit, QWidget
 
 from batchloom.hierarchy import Hierarchy, Trigger
 from batchloom.problems import BatchloomError
@@ -15,6 +15,7 @@ from batchloom.project import Project
 from batchloom.triggers import DayOff, Kind, Missed, Overlap
 from batchloom.triggers.rule import DEFAULT_STABLE_SECONDS, local_zone_name, zone_names
 from batchloom_studio.triggers.lists import ParameterTable, StartList
+from batchloom_studio.widgets.choices import suggest
 from batchloom_studio.widgets.plain import named, tooltip
 
 _KINDS = {Kind.CRON: "On a schedule", Kind.FILE: "When a file arrives", Kind.AFTER: "When another hierarchy succeeds"}
@@ -119,10 +120,7 @@ class TriggerForm(QWidget):
             self.parameters,
         ):
             self._rows.addRow(field.accessibleName(), field)
-        completer = QCompleter(list(zone_names()), zone)
-        completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
-        completer.setFilterMode(Qt.MatchFlag.MatchContains)
-        zone.setCompleter(completer)
+        suggest(zone, zone_names())
         for name, text in _HELP.items():
             self.fields[name].setToolTip(tooltip(text))
 

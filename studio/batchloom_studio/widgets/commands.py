@@ -3,7 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QWidget
+
+from batchloom_studio.widgets.plain import caption
 
 
 @dataclass(frozen=True)
@@ -27,3 +30,13 @@ class Command:
     @property
     def shortcuts(self) -> tuple[str, ...]:
         return tuple(filter(None, [self.shortcut] if isinstance(self.shortcut, str) else self.shortcut))
+
+    @property
+    def shown_key(self) -> str:
+        key = QKeySequence(self.shortcuts[0] if self.shortcuts else "")
+        return key.toString(QKeySequence.SequenceFormat.NativeText).replace("Return", "Enter")
+
+    @property
+    def menu_text(self) -> str:
+        """Qt adds the shortcut by itself, but would call Enter Return."""
+        return caption(self.text) + f"\t{self.shown_key}" * ("Enter" in self.shown_key)
