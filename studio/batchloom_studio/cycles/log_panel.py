@@ -45,8 +45,9 @@ class LogPanel(Panel):
             self._pages.addWidget(widget)
         folder = tool_button("logFolder", "Open the folder of logs", "mdi6.folder-outline", self._open, bare=True)
         top = strip(self.revisions, self.tabs, self._master, None, self.file.search, folder)
-        for layout in filter(None, [top.layout(), self.file.search.layout()]):
-            layout.setContentsMargins(8, 0, 4, 0)
+        for layout, above in ((top.layout(), 3), (self.file.search.layout(), 0)):
+            if layout:
+                layout.setContentsMargins(8, above, 4, 0)
         self.addWidget(stacked(top, self._pages))
         self.setFocusProxy(self.file)
         inspection.changed.connect(self.refresh)

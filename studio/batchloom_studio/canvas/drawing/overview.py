@@ -47,8 +47,9 @@ class Overview:
     def paint(self, painter: QPainter, *, with_lines: bool = True) -> None:
         for role, areas in self.areas.sorted():
             draw_boxes(painter, areas, role)
+        share = min(1, 0.55 * painter.device().devicePixelRatioF())  # a hairline is thinner on a dense screen
         for role, lines in self.lines.sorted() if with_lines else ():
-            painter.setPen(ink.pen(role, 0, share=0.55, base="canvas.background"))
+            painter.setPen(ink.pen(role, 0, share=share, base="canvas.background"))
             painter.drawLines(lines)
         for role, boxes in self.boxes.sorted():
             draw_boxes(painter, boxes, role)
