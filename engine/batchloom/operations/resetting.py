@@ -20,7 +20,7 @@ from batchloom.operations.cycle_design import CycleDesign
 from batchloom.operations.differences import Difference
 from batchloom.operations.given_values import check_given_values
 from batchloom.operations.recovery import recover
-from batchloom.operations.step_preview import INTERRUPTED, StepPreview, at_stake, resumes
+from batchloom.operations.step_preview import INTERRUPTED, StepPreview, at_stake, given_place, resumes
 from batchloom.operations.taking_up import TakenUp, take_up
 from batchloom.operations.traced import TracedHierarchy
 from batchloom.operations.typed_sql import obey
@@ -106,20 +106,23 @@ def plan(
         name: replace(attempts[name], checkpoint=None, interrupted=False) for name in children.keys() & attempts
     }
     attempts |= {name: at_stake(board, attempts[name]) for name in again}
-    places = {name: _place(board, attempts[name], taken.definition) for name in touched if name in attempts}
+    hierarchy, scripts, given = taken.definition.hierarchy, taken.definition.scripts, board.launches.overrides
+    design = Design(traced.file, hierarchy, traced.project, catalog=traced.catalog, scripts=scripts, overrides=given)
+    told = {name: place for name in again if (place := given_place(board, design, name))}
+    places = {name: _place(board, attempts[name], taken.definition) for name in touched if name in attempts} | told
     risks = [
-        (name, risk) for name in again for risk in _risks(board, attempts[name], places[name], edited=name in edited)
+        (name, risk)
+        for name in again
+        for risk in _risks(board, attempts[name], places[name], edited=name in edited, is_told=name in told)
     ]
     for name in (name for name in again if name not in children):
         risks += [(name, risk) for risk in _committed_before(board, attempts[name], places[name])]
     risks += [(name, risk) for name, child in children.items() for risk in child.warnings]
     own = [name for name in names if name in attempts and name not in children]
-    notes = [note for name in own for note in _remarks(board, attempts[name], places[name])]
+    notes = [note for name in own for note in _remarks(board, attempts[name], places[name], is_told=name in told)]
     notes += [note for child in children.values() for note in child.notes]
     if reset.only and (kept := [name for name in touched if board.standing(name).readiness is Readiness.DONE]):
         notes += [f"Left as they are: {listed(kept)}."] if set(kept) - set(names) else []
-    hierarchy, scripts, given = taken.definition.hierarchy, taken.definition.scripts, board.launches.overrides
-    design = Design(traced.file, hierarchy, traced.project, catalog=traced.catalog, scripts=scripts, overrides=given)
     with nullcontext(within) if within else traced.trace.reading() as connection:
         steps = StepPreview(connection, number, board, design, set(to_run), now)
         risks += [(name, risk) for name in again for risk in steps.risks(name, places[name])]
@@ -201,7 +204,7 @@ def _place(board: Board, attempt: Row, definition: Definition) -> str:
     return resume_place(attempt.checkpoint, lambda key: given[key] if key in given else task.value_of(key))
 
 
-def _risks(board: Board, attempt: Row, place: str, *, edited: bool) -> Iterator[str]:
+def _risks(board: Board, attempt: Row, place: str, *, edited: bool, is_told: bool) -> Iterator[str]:
     saved, is_resumed = attempt.checkpoint, resumes(board, attempt.task)
     if attempt.is_live:
         yield "it is running now, and will run again afterwards."
@@ -213,7 +216,9 @@ def _risks(board: Board, attempt: Row, place: str, *, edited: bool) -> Iterator[
         return
     if saved.in_doubt:
         yield f"the commit of {saved.in_doubt} is in doubt. Find out whether it was made before you go on."
-    if saved.committed and not (is_resumed and place):
+    if saved.committed and is_told and not is_resumed:
+        yield f"a restart does not compare the key with what is committed ({saved.committed}), as a resume would."
+    elif saved.committed and not (is_resumed and place):
         way_out = ""
         if attempt.status not in status.SUCCESSFUL and not board.is_outdated(attempt):
             if place:
@@ -236,9 +241,9 @@ def _committed_before(board: Board, attempt: Row, place: str) -> Iterator[str]:
             return
 
 
-def _remarks(board: Board, attempt: Row, place: str) -> Iterator[str]:
+def _remarks(board: Board, attempt: Row, place: str, *, is_told: bool) -> Iterator[str]:
     row, saved = board.rows[attempt.task], attempt.checkpoint
-    if row.status == status.RESUME_PENDING:
+    if row.status == status.RESUME_PENDING or is_told:
         if place:
             yield f"{row.task} continues at {place}."
         elif not (saved and switch_of(saved)):

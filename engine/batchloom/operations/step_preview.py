@@ -14,7 +14,7 @@ from batchloom.checkpoint import Checkpoint
 from batchloom.cycle.board import Board, Readiness
 from batchloom.cycle.row import Row
 from batchloom.design import Design
-from batchloom.names import counted, listed
+from batchloom.names import Names, counted, listed
 from batchloom.planning.flows import Flows
 from batchloom.planning.overlap import Overlap
 from batchloom.planning.plan import Plan
@@ -27,11 +27,25 @@ from batchloom.tasktype.declared_touches import Named, to_truncate
 from batchloom.tasktype.settings import has_steps
 from batchloom.trace.dropped_indexes import DroppedIndexes
 
+_LAST_EXECUTED = "LastExecuted"
 INTERRUPTED = "it was interrupted, so how much of its work was done is not known."
 
 
 def resumes(board: Board, name: str) -> bool:
     return board.rows[name].status == status.RESUME_PENDING and not board.standing(name).stale
+
+
+def given_place(board: Board, design: Design, name: str) -> str:
+    """Where the operator has told the task to go on, which it does after a restart too."""
+    row = board.rows[name]
+    is_new = _LAST_EXECUTED.casefold() in map(str.casefold, row.corrected)  # it holds for one revision
+    given = (
+        Names(row.corrections.items())[_LAST_EXECUTED].strip() if is_new and not (row.is_final or row.is_live) else ""
+    )
+    with suppress(BatchloomError):
+        if given and _LAST_EXECUTED in design.type_of(design.hierarchy.tasks[name]).settings.declared():
+            return f"the package after that of the key {given}, as {_LAST_EXECUTED} says"
+    return ""
 
 
 def at_stake(board: Board, attempt: Row) -> Row:
@@ -112,6 +126,8 @@ class StepPreview:
             yield f"{name} has left {counted(count, 'index', 'indexes')} dropped. See batchloom indexes."
 
     def _goes_on(self, attempt: Row, place: str) -> bool:
+        if given_place(self._board, self._design, attempt.task):
+            return True
         own = _ledger(attempt).own
         return resumes(self._board, attempt.task) and bool(place or (own and own.in_doubt))
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from batchloom import status
 from batchloom.checkpoint import Checkpoint
+from batchloom.db.bulk import six_digits
 from batchloom.db.database import Database
 from batchloom.db.errors import DatabaseError
 from batchloom.db.routines import RETURN_VALUE, Argument, Routine, Values
@@ -144,6 +145,7 @@ class _Call:
         self._work = f"the call of {self._name}"
         self._routine = _find(session, settings)
         self._values = _values(self._routine, settings)
+        self._complaint = ""
 
     def perform(self) -> Outcome:
         session, context, in_ours = self._session, self._context, not self._settings.auto_commit
@@ -184,7 +186,7 @@ class _Call:
             self._context.log_sql(str(statement))
             with self._session.results(statement) as results:
                 for result in results:
-                    last = result.fetch(1)
+                    last, self._complaint = result.fetch(1), six_digits.complaint(self._session, result)
         names = self._routine.outputs
         if names and (not last or len(last[0]) != len(names)):
             raise BatchloomError("no-value", f"{self._name} ended without giving its output values.")
@@ -198,7 +200,8 @@ class _Call:
         if not self._routine.is_function and self._routine.returns and (code := outputs[RETURN_VALUE]):
             ending = self._settings.status_on_return_code
             return Outcome(f"{self._name} returned the code {code}, which StatusOnReturnCode makes {ending}.", ending)
-        return Outcome(f"Called {self._name}{f': {shown}' if shown else ''}.")
+        said = f"Called {self._name}{f': {shown}' if shown else ''}."
+        return Outcome(f"{said} {self._complaint}", status.WARNING) if wanted and self._complaint else Outcome(said)
 
 
 def _shown(value: object) -> str:

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from batchloom.db.bulk import six_digits
 from batchloom.db.database import Database
 from batchloom.db.session import Session
 from batchloom.keyranges import storing
@@ -50,7 +51,10 @@ def _single_value(name: str, statements: list[Statement], database: DatabaseConf
         with Session(database, _TIMEOUT_SECONDS, asker.stop) as session:
             for statement in statements[:-1]:
                 session.execute(statement)
-            rows = session.fetch(statements[-1], 2)
+            with session.query(statements[-1]) as result:
+                rows, complaint = result.fetch(2), six_digits.complaint(session, result)
+        if complaint:
+            raise BatchloomError("bad-value", complaint)
     except BatchloomError as error:
         raise BatchloomError(error.problem.code, f"The query of '{name}' failed: {error.problem.message}") from error
     if len(rows) != 1 or len(rows[0]) != 1 or rows[0][0] is None:

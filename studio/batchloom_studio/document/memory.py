@@ -52,7 +52,9 @@ class Memory:
         return [
             task
             for own, task in tasks.items()
-            if (found := known.get(own)) is None or word in found.words or found.locating_keys & propagated
+            if (found := known.get(own)) is None
+            or word in found.words
+            or not propagated.isdisjoint(found.locating_keys)
         ]
 
 

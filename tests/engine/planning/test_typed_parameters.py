@@ -7,6 +7,7 @@ from batchloom.design import Design
 from batchloom.hierarchy import Hierarchy, load_hierarchy, serialize_hierarchy
 from batchloom.project import load_project
 from batchloom.typed_parameters import Evaluator, Night
+from tests.support.databases import on
 from tests.support.folders import task
 from tests.support.planning import note, sql, typed
 
@@ -126,6 +127,14 @@ def test_the_refresh_date_can_be_had_in_the_sources_own_time(warehouse):
 def test_a_query_must_give_one_value(warehouse, query, gave):
     warehouse.draw(sql("A", note("#N")), typed=[typed("N", query, "sql")])
     assert f"must give one value, and gave {gave}." in warehouse.run().tasks["A"].message
+
+
+@on("mariadb")
+def test_a_float_that_comes_with_six_digits_is_refused(database, warehouse, folder):
+    database.execute("create table t (f float)")
+    folder.configure(databases={"DWH": "sqlite:///dwh.db", "RATES": database.url})
+    warehouse.draw(sql("A", note("#N")), typed=[typed("N", "select f from t", "sql", database="RATES")])
+    assert "only six digits of f." in warehouse.run().tasks["A"].message
 
 
 def test_a_value_for_the_run_takes_the_place_of_a_typed_one(warehouse):

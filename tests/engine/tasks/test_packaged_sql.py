@@ -105,6 +105,13 @@ def test_one_parameter_does_not_pick_among_several_values(folder, query, fault):
     assert f"Last takes one value, and the query gives {fault}." in sql(folder, f"0: Last = {query}").message
 
 
+@on("mariadb")
+def test_a_float_that_comes_with_six_digits_sets_no_parameter(database, folder):
+    database.execute("create table t (f float)", "insert into t values (1234567)")
+    assert "only six digits of f." in sql(folder, "0: Rate = select f from t").message
+    assert sql(folder, "0: Rate = select cast(f as double) from t").passed["Rate"].startswith("1234567")
+
+
 @on(*NATIVE, *ODBC)
 def test_a_query_marked_optional_may_fail(notes, folder):
     script = (

@@ -57,6 +57,22 @@ def test_a_retry_that_would_start_over_waits_and_last_executed_holds_for_one_rev
     assert (bank.batchloom("continue").returncode, visits(bank)) == (0, {2: 200})
 
 
+@pytest.mark.parametrize(("to", "warns"), [("RESUME_PENDING", False), ("START_PENDING", True)])
+def test_the_preview_tells_what_last_executed_will_do_and_only_for_its_revision(bank, to, warns):
+    def said(*options):
+        return " ".join(bank.batchloom("reset", "Fees", "--to", to, *options).stdout.split())
+
+    bank.sqlite("create table stage (id)")
+    bank.draw(task("Fees", "PackagedSql", SCRIPT, TruncateAlways="stage"))
+    bank.batchloom("run")
+    preview = said("--param", "LastExecuted=51")
+    assert "Fees continues at the package after that of the key 51" in preview
+    assert ("does not compare" in preview, "repeats" in preview, "stage" in preview) == (warns, False, False)
+    bank.batchloom("continue")
+    preview = said("--dry-run")
+    assert ("key 51" in preview, "stage" in preview) == (False, True)
+
+
 def test_a_script_may_write_to_the_sqlite_file_that_holds_the_trace(bank):
     bank.configure(trace={"url": "sqlite:///dwh.db"})
     closing = "#CLOSING_QUERIES\n0: begin\n1: delete from seen\n2: commit"

@@ -84,6 +84,13 @@ def test_a_function_gives_its_return_value(database, folder):
     assert (run.status, run.passed) == ("OK", {"ReturnValue": "42"})
 
 
+@on("mariadb")
+def test_a_float_that_comes_with_six_digits_is_a_warning(database, folder):
+    database.execute("create function rate() returns float deterministic return 1234567")
+    run = run_task(folder, procedure("rate", {}))
+    assert (run.status, "only six digits" in run.message) == ("WARNING", True)
+
+
 @on(*SERVERS)
 def test_a_failed_call_is_in_doubt(bank, folder):
     run = run_task(folder, procedure(arguments={"note": "", "amount": "-1"}))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from batchloom.db.bulk import six_digits
 from batchloom.db.errors import DatabaseError
 from batchloom.db.session import Row, Session
 from batchloom.names import Names, counted
@@ -41,7 +42,9 @@ class Sender:
                     rows += self._session.execute(statement)
                     continue
                 with self._session.query(statement) as result:
-                    found = result.fetch(2)
+                    found, complaint = result.fetch(2), six_digits.complaint(self._session, result)
+                if complaint:
+                    raise BatchloomError("bad-value", complaint)
                 if result.columns:
                     value, gave_result = _only_value(step.query.target, result.columns, found), True
             except BatchloomError as error:
