@@ -163,13 +163,18 @@ def test_reverting_drops_a_script_that_has_stayed_unsaved_through_a_checkout(fol
     assert "•" not in window.windowTitle()
 
 
-def test_the_question_names_every_file_that_keeping_mine_would_overwrite(folder, studio, until):
+def both_edit_a_script(folder, studio):
     folder.write("tasks/Load.sh", "echo 1")
     window = studio(LOAD, task("A"))
     rename(window, "A", "Mine")
     open_script(window, "Load")
     type_text("# mine ")
     folder.write("tasks/Load.sh", "echo theirs")
+    return window
+
+
+def test_the_question_names_every_file_that_keeping_mine_would_overwrite(folder, studio, until):
+    window = both_edit_a_script(folder, studio)
     folder.draw(LOAD, task("Theirs"))
     until(lambda: messages(window))
     assert messages(window)[0].startswith("Main.batch and Load.sh changed outside")
@@ -195,12 +200,7 @@ def test_a_script_changed_outside_under_an_unsaved_rename_runs_as_chosen(folder,
 
 
 def test_reloading_one_script_keeps_the_other_unsaved_work_and_can_be_undone(folder, studio, until):
-    folder.write("tasks/Load.sh", "echo 1")
-    window = studio(LOAD, task("A"))
-    rename(window, "A", "Mine")
-    open_script(window, "Load")
-    type_text("# mine ")
-    folder.write("tasks/Load.sh", "echo theirs")
+    window = both_edit_a_script(folder, studio)
     until(lambda: messages(window))
     click_button(window, "Discard mine and reload")
     assert (names(window), window.workspace.document.script_text("Load")) == (["Load", "Mine"], "echo theirs")
