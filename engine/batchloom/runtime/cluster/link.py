@@ -53,7 +53,7 @@ class Link:
     def close(self) -> None:
         if self._is_up.is_set():
             self._loop.call_soon_threadsafe(self._closing.set)
-            self._thread.join(2 * _CLOSING_SECONDS)
+            self._thread.join(3 * _CLOSING_SECONDS)
 
     def offer(self, ticket: Ticket, member: Member) -> None:
         """An answer follows, when the task has ended or was not taken."""
@@ -99,6 +99,8 @@ class Link:
         self._is_up.set()
         connecting = asyncio.create_task(self._stay_connected())
         await self._closing.wait()
+        # Dask and asyncio both leave a socket open when they are cancelled at the end of its handshake.
+        await asyncio.wait([connecting], timeout=_CLOSING_SECONDS)
         connecting.cancel()
         await asyncio.wait([connecting])
 
@@ -113,7 +115,7 @@ class Link:
                     async with asyncio.timeout(nodes.CONNECT_SECONDS):
                         self._see(Sight(self._members(await client.scheduler.identity(n_workers=-1))))
                     self._spent.clear()
-                    await asyncio.sleep(_LOOK_SECONDS)
+                    await self._rest()
             except Exception as error:
                 self._see(Sight(trouble=nodes.cause_of(error)))
             finally:
@@ -122,7 +124,11 @@ class Link:
                 if client is not None:
                     with suppress(Exception):
                         await client.close(timeout=_CLOSING_SECONDS)
-            await asyncio.sleep(_LOOK_SECONDS)
+            await self._rest()
+
+    async def _rest(self) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._closing.wait(), _LOOK_SECONDS)
 
     def _members(self, identity: dict[str, Any]) -> tuple[Member, ...]:
         """Without those that have fallen silent, which the scheduler gives up only much later."""

@@ -3,6 +3,8 @@ import json
 import signal
 import ssl
 import sys
+import threading
+import time
 
 import psutil
 import pytest
@@ -10,6 +12,9 @@ import trustme
 from distributed.comm import connect
 
 from batchloom.operations import Cycles
+from batchloom.project import load_project
+from batchloom.runtime.cluster.configuration import required_cluster
+from batchloom.runtime.cluster.link import Link
 from tests.support.clusters import certify
 from tests.support.folders import task
 from tests.support.nights import probe, quick, wait_for
@@ -179,6 +184,24 @@ def test_a_file_lock_is_set_on_the_managers_machine(cluster):
     night.run(task("Set", "SetFileLock", LockFile="night.lock"))
     with Cycles.of(night.file) as cycles:
         assert [lock.path for lock in cycles.locks()] == [night.root / "night.lock"]
+
+
+def test_a_run_that_ends_during_a_handshake_leaves_no_socket_open(cluster, monkeypatch):
+    link, has_begun = Link(required_cluster(load_project(cluster.night.file)), lambda: None), threading.Event()
+    handshake = ssl.SSLSocket.do_handshake
+
+    def slow_handshake(socket):
+        try:
+            handshake(socket)
+        finally:
+            has_begun.set()
+            time.sleep(0.1)
+
+    monkeypatch.setattr(ssl.SSLSocket, "do_handshake", slow_handshake)
+    link.open()
+    assert has_begun.wait(60)
+    link.close()
+    assert [one for one in psutil.Process().net_connections() if one.raddr and one.raddr.port == cluster.port] == []
 
 
 def test_a_child_hierarchy_runs_in_the_slot_that_its_parent_gives_up(cluster):
