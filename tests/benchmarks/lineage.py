@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from batchloom.scripts.sql_tables import tables_in
+from batchloom.scripts.sql_tables import remembered
 from tests.support.folders import ProjectFolder, task
 
 WIDTH = 20
@@ -24,9 +24,9 @@ def script(number, column="amount"):
 
 def checked(folder):
     """Gives the time, and how many statements were parsed."""
-    start, parsed = time.process_time(), tables_in.cache_info().misses
+    start, parsed = time.process_time(), remembered.cache_info().misses
     assert folder.check() == []
-    return time.process_time() - start, tables_in.cache_info().misses - parsed
+    return time.process_time() - start, remembered.cache_info().misses - parsed
 
 
 def main():
@@ -39,7 +39,7 @@ def main():
             )
             for number in range(size):
                 folder.write(f"tasks/T{number}.sql", script(number))
-            tables_in.cache_clear()
+            remembered.cache_clear()
             times[size], parsed = checked(folder)
             folder.write("tasks/T7.sql", script(7, "other"))
             again = checked(folder)[1]

@@ -3,10 +3,12 @@
 import logging
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from operator import itemgetter
+from threading import Lock
 from typing import NamedTuple
 
 import sqlglot
+from cachetools import LRUCache, cached
 from sqlglot import exp
 
 from batchloom.scripts import tsql
@@ -16,6 +18,10 @@ from batchloom.sqltext import Splitting, Syntax
 
 MAX_PARSED = 200_000
 """Characters of one statement."""
+
+_REMEMBERED_CHARACTERS = 20_000_000
+_ENTRY_CHARACTERS = 200
+"""What a remembered text costs besides its own length."""
 
 Name = tuple[str, ...]
 
@@ -49,9 +55,18 @@ class Found(NamedTuple):
     """The one that it changes to, with USE."""
 
 
-@lru_cache(maxsize=50_000)
 def tables_in(text: str, syntax: Syntax) -> tuple[Found, ...]:
     """One for each statement of a batch."""
+    return remembered(text, syntax)[1]
+
+
+# Bounded by size, not by number: typing in a long batch makes a new long text at every pause.
+@cached(LRUCache(_REMEMBERED_CHARACTERS, itemgetter(0)), lock=Lock(), info=True)
+def remembered(text: str, syntax: Syntax) -> tuple[int, tuple[Found, ...]]:
+    return len(text) + _ENTRY_CHARACTERS, _tables_in(text, syntax)
+
+
+def _tables_in(text: str, syntax: Syntax) -> tuple[Found, ...]:
     code = masked(text, syntax)
     if re.match(syntax.routine.replace(" ", r"\s+"), code.strip(), re.IGNORECASE) and not re.search(
         r"(?i)\bview\b", code[:80]
