@@ -5,13 +5,16 @@ cycle, so no crash can part the two, and it outlasts pruning.
 """
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sqlalchemy import ColumnElement, Connection, select
 
 from batchloom.checkpoint import Checkpoint
 from batchloom.operations.traced import TracedHierarchy
+from batchloom.problems import BatchloomError
 from batchloom.trace import cycles
 from batchloom.trace.schema import audit
 from batchloom.trace.stored_cycle import Change
@@ -38,6 +41,19 @@ class Link:
 class Child:
     file: Path
     cycle: int
+
+    def __str__(self) -> str:
+        return f"cycle {self.cycle} of {self.file.name}"
+
+    @contextmanager
+    def named_in_refusals(self) -> Iterator[None]:
+        """They name tasks that the parent does not have."""
+        try:
+            yield
+        except BatchloomError as error:
+            if error.problem.code == "refused":
+                error.problem = replace(error.problem, message=f"In {self}: {error.problem.message}")
+            raise
 
 
 def record_link(change: Change, link: Link, parent_hierarchy: str) -> None:

@@ -52,8 +52,8 @@ def _in_pruned(board: Board, link: Link) -> InChild:
 
 def _in_child(parent: TracedHierarchy, parent_board: Board, link: Link, child: Child, asked: Reset) -> InChild:
     traced = TracedHierarchy(child.file, parent.project, parent.catalog)
-    where, found = f"cycle {child.cycle} of {child.file.name}", InChild()
-    with closing(traced.trace):
+    where, found = str(child), InChild()
+    with closing(traced.trace), child.named_in_refusals():
         watch = CycleWatch(traced, child.cycle)
         present = watch.present()
         board, row = present.board, parent_board.rows[link.task]

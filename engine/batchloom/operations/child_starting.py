@@ -56,7 +56,8 @@ def begin_child(child: Cycles, caller: Caller, arguments: Mapping[str, str]) -> 
     if earlier and earlier.file == traced.file:
         number = earlier.cycle
         act = partial(_pass_on, traced, caller, _wish_behind(traced, caller), arguments, resumes)
-        remarks = child.change(number, act)
+        with earlier.named_in_refusals():
+            remarks = child.change(number, act)
     elif link and resumes:
         fate = f"is of {earlier.file.name}" if earlier else "has been pruned"
         message = f"Its cycle {link.child} {fate}, so it cannot be resumed. A restart runs all of {traced.file.name}."

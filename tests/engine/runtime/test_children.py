@@ -149,7 +149,7 @@ def test_a_verdict_on_doubtful_work_goes_to_the_one_task_that_has_such(night):
     doubtful = [probe(name, FailsIn="1", InDoubt="package 7") for name in "AB"]
     child = draw_child(night, *doubtful, quick("C", FailsIn="1"))
     night.run(sub())
-    with pytest.raises(batchloom.BatchloomError, match="in doubt in A and B"):
+    with pytest.raises(batchloom.BatchloomError, match=r"^In cycle 2 of Child\.batch: Work is in doubt in A and B"):
         night.batch.reset("Sub", to="RESUME_PENDING", params={"InDoubt": "Done"})
     child.reset("A", to="OK")
     assert night.repair("Sub", to="RESUME_PENDING", params={"InDoubt": "Done"}).outcome == "succeeded"
