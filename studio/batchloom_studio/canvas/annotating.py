@@ -7,6 +7,8 @@ from batchloom.hierarchy.edits import unused_name
 from batchloom_studio.canvas.drawing.annotations import GroupItem
 from batchloom_studio.canvas.editing import Editing
 
+_GROUPING = object()
+
 
 class Annotating:
     def __init__(self, editing: Editing) -> None:
@@ -41,7 +43,7 @@ class Annotating:
     def group(self) -> GroupItem | None:
         hierarchy, names = self._document.hierarchy, self._document.selection
         title = unused_name("Group", {group.name.casefold() for group in hierarchy.groups})
-        with self._editing.step("Group") as apply:
+        with self._editing.step("Group", _GROUPING) as apply:
             apply(self._editing.pinned())
             apply(edits.add_group(hierarchy, title, names))
         return self._view.diagram.group_of.get(names[0])
@@ -51,10 +53,11 @@ class Annotating:
             apply(edits.leave_groups(self._document.hierarchy, self._document.selection))
         self._view.choose(self._document.selection)
 
-    def rename_group(self, index: int, name: str) -> None:
+    def rename_group(self, index: int, name: str, *, is_new: bool = False) -> None:
+        """Naming a new group is part of making it, and is undone with that."""
         groups = list(self._document.hierarchy.groups)
         groups[index] = replace(groups[index], name=name)
-        with self._editing.step("Rename a group") as apply:
+        with self._editing.step("Rename a group", _GROUPING if is_new else None, merge=is_new) as apply:
             apply(edits.set_groups(groups))
 
     def toggle(self, *indexes: int) -> None:

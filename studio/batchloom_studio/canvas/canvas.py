@@ -144,14 +144,14 @@ class Canvas(QWidget):
             return picked[0]
         return self.view.diagram.cards[names[0]] if len(names) == 1 else None
 
-    def rename(self, item: object) -> None:
+    def rename(self, item: object, *, is_new: bool = False) -> None:
         if isinstance(item, Card):
             box = self.view.diagram.shown_as(item.key).box.adjusted(44, 0, -6, 0)
             self._inline.edit_line(box, item.key, partial(self.editing.rename, item.key))
         elif isinstance(item, GroupItem):
             box = QRectF(item.toggle.topRight(), item.handle.size()).adjusted(0, 2, 0, 0)
             box.setWidth(CARD_WIDTH - 50)
-            self._inline.edit_line(box, item.title, partial(self.annotating.rename_group, item.index))
+            self._inline.edit_line(box, item.title, partial(self.annotating.rename_group, item.index, is_new=is_new))
         elif isinstance(item, NoteItem):
             self._inline.edit_lines(item.box, item.text, partial(self.annotating.write_note, item.index))
 

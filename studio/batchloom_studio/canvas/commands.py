@@ -78,14 +78,16 @@ def _annotations(canvas: Canvas) -> list[Command]:
     annotating, when = canvas.annotating, partial(_when, canvas)
     command = partial(Command, menu="Task", group="annotate", scope=canvas.view)
 
+    def group() -> None:
+        canvas.rename(annotating.group(), is_new=True)
+
     def toggle() -> None:
-        annotating.toggle(*(group.index for group in annotating.selected_groups()))
+        annotating.toggle(*(one.index for one in annotating.selected_groups()))
 
     return [
         command("task.add_note", "Add a note", canvas.add_note, shortcut="Ctrl+Shift+A", icon="mdi6.note-text-outline",
                 enabled=when(lambda: not canvas.view.picked)),
-        command("task.group", "Group", lambda: canvas.rename(annotating.group()), shortcut="Ctrl+G", icon="mdi6.group",
-                enabled=when(selected=1)),
+        command("task.group", "Group", group, shortcut="Ctrl+G", icon="mdi6.group", enabled=when(selected=1)),
         command("task.ungroup", "Ungroup", annotating.ungroup, shortcut="Ctrl+Shift+G", icon="mdi6.ungroup",
                 enabled=when(annotating.selected_groups)),
         command("task.toggle_group", "Collapse or expand the group", toggle, shortcut="Ctrl+E",

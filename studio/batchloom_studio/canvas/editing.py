@@ -1,6 +1,6 @@
 """Turns what the user does to tasks and arrows into edits: one undo step for each gesture."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import pairwise
@@ -31,7 +31,7 @@ class Editing:
         self._mirror = mirror
 
     @contextmanager
-    def step(self, label: str) -> Iterator[Callable[[Edit], None]]:
+    def step(self, label: str, subject: Hashable = None, *, merge: bool = False) -> Iterator[Callable[[Edit], None]]:
         """Gives what applies an edit. A refusal undoes the whole step, and is shown."""
 
         def apply(edit: Edit) -> None:
@@ -39,7 +39,7 @@ class Editing:
                 raise BatchloomError("in-cycle", IN_CYCLE)
             self.document.apply(label, edit)
 
-        with self.document.attempt(label):
+        with self.document.refusing(), self.document.gesture(label, subject, merge=merge):
             yield apply
 
     def pinned(self, places: Mapping[str, Position] | None = None) -> Edit:

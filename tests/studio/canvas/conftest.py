@@ -26,7 +26,8 @@ def desk_for(show):
         for panel, stretch in ((desk.toolbox, 1), (desk.canvas, 8), (desk.outline, 1)):
             layout.addWidget(panel, stretch)
         undo = Command("edit.undo", "Undo", document.undo_stack.undo, "Edit", "Ctrl+Z")
-        desk.commands = [undo, *desk.canvas.commands(), *desk.outline.commands()]
+        redo = Command("edit.redo", "Redo", document.undo_stack.redo, "Edit", "Ctrl+Shift+Z")
+        desk.commands = [undo, redo, *desk.canvas.commands(), *desk.outline.commands()]
         desk.registry.set_commands(desk.commands)
         desk.canvas.menu_opening.connect(lambda menu: fill_context_menu(menu, desk.registry))
         desk.toolbox.chosen.connect(desk.canvas.add_task)

@@ -76,6 +76,17 @@ def test_a_named_group_is_saved_and_moves_by_its_header(desk, group, folder):
     assert [saved.positions[name].y for name in "ABCD"] == [0, 200, 200, 0]
 
 
+def test_making_and_naming_a_group_is_one_step_and_renaming_it_another(desk, group):
+    def names_after(key):
+        press(key)
+        return [one.name for one in desk.document.hierarchy.groups]
+
+    hand.double_click_at(desk.canvas, group.handle.center().toTuple())
+    type_text("Core\n")
+    steps = ["Ctrl+Z", "Ctrl+Z", "Ctrl+Shift+Z", "Ctrl+Shift+Z"]
+    assert [names_after(key) for key in steps] == [["Staging"], [], ["Staging"], ["Core"]]
+
+
 def test_a_collapsed_group_stands_in_for_its_tasks_with_their_arrows_and_problems(desk, group):
     diagram = desk.canvas.view.diagram
     hand.click_at(desk.canvas, group.toggle.center().toTuple())
