@@ -22,6 +22,7 @@ from batchloom_studio.widgets.theme import theme
 _USUAL_BUTTON_WIDTH = 70
 _BUTTONS_IN_A_ROW = 4
 _MOST_ROWS = 9
+_CELL_MARGINS, _WRAPPED_MARGINS = 16, 6
 
 
 class Execution(QWidget):
@@ -33,6 +34,8 @@ class Execution(QWidget):
         self.title = named(LineLabel("heading"), "executionTitle", "Execution of")
         self.table = named(Table(["Property", "Value"]), "executionProperties", "Execution properties")
         self.table.horizontalHeader().hide()
+        self.table.setWordWrap(True)
+        self.table.horizontalHeader().sectionResized.connect(self._fit_rows)
         self.table.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self._offered: list[Repair] = []
         self._grid = QGridLayout()
@@ -82,13 +85,21 @@ class Execution(QWidget):
             title, look, facts = f"Cycle {view.number}", STATUS_LIKE[view.outcome], list(_of_cycle(view))
         self.title.say(title)
         self._icon.set_icon(theme().status_icon_name(look), theme().status_role(look))
-        rows = [Row((name, value), quiet=(0,)) for name, value in facts if value]
-        self.table.show_rows(rows)
-        self.table.setFixedHeight(min(len(rows), _MOST_ROWS) * self.table.row_height + 2)
+        self.table.show_rows([Row((name, value), quiet=(0,)) for name, value in facts if value])
+        self._fit_rows()
         self._offer([repair for repair, command in self._repairs.items() if command.enabled()])
         advised = self._inspection.remedy
         for repair, button in self.buttons.items():
             button.setDefault(advised is not None and advised.repair is repair)
+
+    def _fit_rows(self) -> None:
+        """What is committed, or waited for, is a sentence, and a repair depends on all of it."""
+        table = self.table
+        room, width_of = table.columnWidth(1) - _CELL_MARGINS, table.fontMetrics().horizontalAdvance
+        for at, row in enumerate(table.rows):
+            wrapped = table.sizeHintForRow(at) + _WRAPPED_MARGINS if width_of(row.cells[1]) > room else 0
+            table.setRowHeight(at, max(wrapped, table.row_height))
+        table.setFixedHeight(min(table.verticalHeader().length(), _MOST_ROWS * table.row_height) + 2)
 
     def _offer(self, repairs: list[Repair]) -> None:
         if repairs == self._offered:

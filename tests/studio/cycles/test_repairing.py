@@ -2,7 +2,7 @@ import pytest
 
 from batchloom import locks
 from batchloom.operations import Cycles, Reset
-from tests.support.canvas import mark_of
+from tests.support.canvas import click_task, mark_of
 from tests.support.cycle_mode import (
     cancel,
     cells,
@@ -102,6 +102,18 @@ def test_committed_work_is_warned_of_and_a_resume_repeats_none(studio, folder):
     assert folder.sqlite("select id from copy order by id") == [(1,), (2,), (3,), (4,)]
     wait_for(lambda: execution(window)["Status"] == "OK" and "Committed" in execution(window))
     assert "Resumes at" not in execution(window)
+
+
+def test_a_long_execution_property_is_wrapped_and_not_cut_off(studio):
+    failing = "LoadThePostingsOfYesterday"
+    window = studio(task(failing, "PackagedSql", "select * from absent", then=["Report"]), task("Report"))
+    run(window, "failed")
+    click_task(window.workspace.canvas, "Report")
+    wait_for(lambda: failing in execution(window).get("Waiting", ""))
+    table = mode_of(window).execution.table
+    status, waiting = (table.rowHeight(list(execution(window)).index(name)) for name in ("Status", "Waiting"))
+    assert status == table.row_height < 2 * table.fontMetrics().height() <= waiting
+    assert table.verticalScrollBar().maximum() == 0
 
 
 def test_a_skipped_task_lets_its_successors_run(failed):
