@@ -21,8 +21,9 @@ from batchloom_studio.widgets.theme import theme
 
 _USUAL_BUTTON_WIDTH = 70
 _BUTTONS_IN_A_ROW = 4
-_MOST_ROWS = 9
-_CELL_MARGINS, _WRAPPED_MARGINS = 16, 6
+_MOST_ROWS, _MOST_LINES, _CELL_MARGINS = 9, 4, 16
+_SENTENCES = ("Waiting", "In doubt", "Committed", "Resumes at")
+"""A repair depends on the whole of these, so they wrap."""
 
 
 class Execution(QWidget):
@@ -93,13 +94,14 @@ class Execution(QWidget):
             button.setDefault(advised is not None and advised.repair is repair)
 
     def _fit_rows(self) -> None:
-        """What is committed, or waited for, is a sentence, and a repair depends on all of it."""
-        table = self.table
-        room, width_of = table.columnWidth(1) - _CELL_MARGINS, table.fontMetrics().horizontalAdvance
-        for at, row in enumerate(table.rows):
-            wrapped = table.sizeHintForRow(at) + _WRAPPED_MARGINS if width_of(row.cells[1]) > room else 0
-            table.setRowHeight(at, max(wrapped, table.row_height))
-        table.setFixedHeight(min(table.verticalHeader().length(), _MOST_ROWS * table.row_height) + 2)
+        table, metrics = self.table, self.table.fontMetrics()
+        room, heights = table.columnWidth(1) - _CELL_MARGINS, []
+        for at, (name, value) in enumerate(row.cells for row in table.rows):
+            wraps = name in _SENTENCES and metrics.horizontalAdvance(value) > room
+            lines = min(table.sizeHintForRow(at) // metrics.height(), _MOST_LINES) if wraps else 1
+            heights.append(table.row_height + (lines - 1) * metrics.lineSpacing())
+            table.setRowHeight(at, heights[-1])
+        table.setFixedHeight(sum(heights[:_MOST_ROWS]) + 2)
 
     def _offer(self, repairs: list[Repair]) -> None:
         if repairs == self._offered:
