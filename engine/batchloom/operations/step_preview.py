@@ -27,7 +27,6 @@ from batchloom.tasktype.declared_touches import Named, to_truncate
 from batchloom.tasktype.settings import has_steps
 from batchloom.trace.dropped_indexes import DroppedIndexes
 
-_LAST_EXECUTED = "LastExecuted"
 INTERRUPTED = "it was interrupted, so how much of its work was done is not known."
 
 
@@ -38,13 +37,13 @@ def resumes(board: Board, name: str) -> bool:
 def given_place(board: Board, design: Design, name: str) -> str:
     """Where the operator has told the task to go on, which it does after a restart too."""
     row = board.rows[name]
-    is_new = _LAST_EXECUTED.casefold() in map(str.casefold, row.corrected)  # it holds for one revision
-    given = (
-        Names(row.corrections.items())[_LAST_EXECUTED].strip() if is_new and not (row.is_final or row.is_live) else ""
-    )
+    if row.is_final or row.is_live:
+        return ""
     with suppress(BatchloomError):
-        if given and _LAST_EXECUTED in design.type_of(design.hierarchy.tasks[name]).settings.declared():
-            return f"the package after that of the key {given}, as {_LAST_EXECUTED} says"
+        declared = design.type_of(design.hierarchy.tasks[name]).settings.declared()
+        for setting in filter(None, map(declared.get, row.corrected)):  # such a value holds for one revision
+            if setting.place and (given := Names(row.corrections.items())[setting.key].strip()):
+                return f"{setting.place.format(given)}, as {setting.key} says"
     return ""
 
 
