@@ -12,7 +12,7 @@ from batchloom.cycle.row import sentences
 from batchloom.lineage.children import refuse_endless
 from batchloom.names import counted, listed
 from batchloom.operations import CycleOutcome, Cycles, CycleView
-from batchloom.operations.child_links import CHILD, SINCE, hierarchies_above
+from batchloom.operations.child_links import CHILD, SINCE, Child, hierarchies_above
 from batchloom.operations.child_resets import failed_rows
 from batchloom.operations.child_starting import Caller, begin_child
 from batchloom.operations.views import duration_in_words
@@ -50,7 +50,7 @@ def run_child(job: Job, context: RunContext, file: Path, parameters: Mapping[str
             has_stopped_child=_STOPPED_BY_PARENT in saved.state,
         )
         number, remarks = begin_child(cycles, caller, parameters)
-        where = f"cycle {number} of {file.name}"
+        where = str(Child(file, number))
         state = {SINCE: saved.state[SINCE], CHILD: where}
         context.save(Checkpoint(state, resume_at=where))
         context.log(sentences(f"Running {where}.", *remarks))

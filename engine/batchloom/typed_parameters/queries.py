@@ -51,10 +51,7 @@ def _single_value(name: str, statements: list[Statement], database: DatabaseConf
         with Session(database, _TIMEOUT_SECONDS, asker.stop) as session:
             for statement in statements[:-1]:
                 session.execute(statement)
-            with session.query(statements[-1]) as result:
-                rows, complaint = result.fetch(2), six_digits.complaint(session, result)
-        if complaint:
-            raise BatchloomError("bad-value", complaint)
+            _, rows = six_digits.fetch_whole(session, statements[-1], 2)
     except BatchloomError as error:
         raise BatchloomError(error.problem.code, f"The query of '{name}' failed: {error.problem.message}") from error
     if len(rows) != 1 or len(rows[0]) != 1 or rows[0][0] is None:

@@ -41,12 +41,9 @@ class Sender:
                 if not step.query.target:
                     rows += self._session.execute(statement)
                     continue
-                with self._session.query(statement) as result:
-                    found, complaint = result.fetch(2), six_digits.complaint(self._session, result)
-                if complaint:
-                    raise BatchloomError("bad-value", complaint)
-                if result.columns:
-                    value, gave_result = _only_value(step.query.target, result.columns, found), True
+                columns, found = six_digits.fetch_whole(self._session, statement, 2)
+                if columns:
+                    value, gave_result = _only_value(step.query.target, columns, found), True
             except BatchloomError as error:
                 raise _in_step(error, step, query, place) from error.__cause__
         if step.query.target:
