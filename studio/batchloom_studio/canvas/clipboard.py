@@ -11,7 +11,7 @@ from PySide6.QtCore import QMimeData, QPointF
 from PySide6.QtWidgets import QApplication
 
 from batchloom import files
-from batchloom.hierarchy import Hierarchy, Position, Task, edits, parse_hierarchy
+from batchloom.hierarchy import Hierarchy, Position, Task, parse_hierarchy
 from batchloom.hierarchy.fragments import copy_fragment, paste_fragment
 from batchloom.hierarchy.layout import CARD_HEIGHT, CARD_WIDTH, GRID, places_for_the_rest
 from batchloom.hierarchy.markup import check_storable
@@ -22,8 +22,6 @@ from batchloom_studio.canvas.drawing.annotations import NoteItem
 from batchloom_studio.canvas.drawing.geometry import snapped
 from batchloom_studio.canvas.editing import Editing
 from batchloom_studio.document import Document
-from batchloom_studio.document.content import Content
-from batchloom_studio.document.history import Change
 from batchloom_studio.document.placing import FILE_NAME, Placing
 from batchloom_studio.document.references import References
 
@@ -113,7 +111,7 @@ class Clipboard:
         document.apply("Paste", replace(edit, tasks=tasks))
         for name, script in in_files.items():
             try:
-                self._extract(name, script)
+                document.extract_script(name, None if script.hierarchy == str(document.path) else Path(script.path))
             except BatchloomError:  # this project does not know the type, so the script stays embedded
                 check_storable(script.text)
         self._view.choose(names.values(), diagram.notes[notes:])
@@ -122,21 +120,6 @@ class Clipboard:
             self._view.fit()
         else:
             self._view.bring_into_view(pasted)
-
-    def _extract(self, name: str, original: CopiedScript) -> None:
-        """A file that no task here uses may be that of a task in the hierarchy that the copy came from."""
-        document, placing = self._document, placing_in(self._document)
-        embedded = document.hierarchy.task(name)
-        plain = replace(embedded, script=None)
-        if original.hierarchy == str(document.path) or not (candidates := placing.candidates(plain)):
-            document.extract_script(name)
-            return
-        task, path = placing.new_file(plain)
-        if path in candidates and Path(original.path) in candidates:  # the original would find this file too
-            path = placing.new_file(replace(plain, name=f"{name}_2"))[1]
-            task = plain.with_param(FILE_NAME, placing.reference(plain, path))
-        scripts = {document.storage.scripts.open(path): Content(embedded.script or "")}
-        document.make("Paste", Change(edits.update_task(document.hierarchy, task), scripts))
 
     def _sharing(self, task: Task, script: CopiedScript) -> Task | None:
         placing, path = placing_in(self._document), Path(script.path)

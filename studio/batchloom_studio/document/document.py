@@ -189,8 +189,9 @@ class Document(QObject):
     def embed_script(self, name: str) -> None:
         self.make(f"Embed the script of {name}", self._scripts().embed(self.hierarchy.task(name)))
 
-    def extract_script(self, name: str) -> None:
-        self.make(f"Extract the script of {name}", self._scripts().extract(self.hierarchy.task(name)))
+    def extract_script(self, name: str, original: Path | None = None) -> None:
+        """`original` is the script of the task in another hierarchy that this one is a copy of."""
+        self.make(f"Extract the script of {name}", self._scripts().extract(self.hierarchy.task(name), original))
 
     def has_script(self, task: str) -> bool:
         """Whether there is one to edit, even if its file is still missing."""

@@ -103,11 +103,14 @@ class Placing:
     def is_usable(self, path: Path) -> bool:
         return _is_portable(path.name) and self._scripts.is_free(path)
 
-    def new_file(self, task: Task) -> tuple[Task, Path]:
-        """A file named after the task. If that name is taken, another one, which the returned task points at."""
+    def new_file(self, task: Task, original: Path | None = None) -> tuple[Task, Path]:
+        """A file named after the task. If that name is taken, another one, which the returned task points at.
+
+        It counts as taken where a namesake in another hierarchy, whose script is `original`, would find it too.
+        """
         task = task.with_param(FILE_NAME, None)
-        natural = self.candidates(task)[0]
-        if self.is_usable(natural):
+        natural = (candidates := self.candidates(task))[0]
+        if self.is_usable(natural) and original not in candidates:
             return task, natural
         stem = natural.stem if _is_portable(natural.name) else "script"
         numbered = (natural.with_name(f"{stem}_{number}{natural.suffix}") for number in count(2))

@@ -55,9 +55,9 @@ class ScriptChanges:
             return self.give_file(task, text)
         return Change(scripts={file: replace(file.wanted, text=text) if file.wanted else Content(text)})
 
-    def give_file(self, task: Task, text: str) -> Change:
+    def give_file(self, task: Task, text: str, original: Path | None = None) -> Change:
         """A file of its own, which no one else has."""
-        task, path = self.placing.new_file(replace(task, script=None))
+        task, path = self.placing.new_file(replace(task, script=None), original)
         return self._update(task, {self._scripts.open(path): Content(with_lf(text))})
 
     def embed(self, task: Task) -> Change:
@@ -71,18 +71,18 @@ class ScriptChanges:
         check_storable(text := self.text_of(task))
         return _embedded(task, text)
 
-    def extract(self, task: Task) -> Change:
+    def extract(self, task: Task, original: Path | None = None) -> Change:
         if task.script is None:
             return Change()
         plain = replace(task.with_param(FILE_NAME, None), script=None)
         if not self.placing.candidates(plain):
             raise BatchloomError("no-script", f"A task of the type {task.type} has no script file.")
-        left_behind = self.placing.existing(plain)
+        left_behind = None if original else self.placing.existing(plain)
         with suppress(BatchloomError):
             is_alike = left_behind and self.text_of(plain) == task.script and not self.placing.users(left_behind)
             if left_behind and is_alike and not self.placing.is_used_elsewhere(left_behind):
                 return self._update(plain)
-        return self.give_file(task, task.script)
+        return self.give_file(task, task.script, original)
 
     def released(self, leaving: list[Task]) -> dict[ScriptFile, Content | None]:
         """A file that loses its last task stays on disk as it is; its unsaved text goes with the task."""

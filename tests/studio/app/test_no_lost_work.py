@@ -136,11 +136,16 @@ def test_a_checkout_over_unsaved_work_loses_neither_until_the_user_chooses(folde
     assert not messages(window)
 
 
-def test_a_checkout_of_the_hierarchy_under_an_unsaved_script_keeps_both(folder, studio, until):
+def with_an_unsaved_script(folder, studio):
     folder.write("tasks/Load.sh", "echo 1")
     window = studio(LOAD)
     open_script(window, "Load")
     type_text("# mine ")
+    return window
+
+
+def test_a_checkout_of_the_hierarchy_under_an_unsaved_script_keeps_both(folder, studio, until):
+    window = with_an_unsaved_script(folder, studio)
     folder.draw(LOAD, task("Theirs"))
     theirs = folder.file.read_bytes()
     until(lambda: names(window) == ["Load", "Theirs"] or messages(window))
@@ -151,10 +156,7 @@ def test_a_checkout_of_the_hierarchy_under_an_unsaved_script_keeps_both(folder, 
 
 
 def test_reverting_drops_a_script_that_has_stayed_unsaved_through_a_checkout(folder, studio, until):
-    folder.write("tasks/Load.sh", "echo 1")
-    window = studio(LOAD)
-    open_script(window, "Load")
-    type_text("# mine ")
+    window = with_an_unsaved_script(folder, studio)
     folder.draw(LOAD, task("Theirs"))
     until(lambda: names(window) == ["Load", "Theirs"])
     with answering("Discard changes"):
