@@ -42,8 +42,8 @@ def given_place(board: Board, design: Design, name: str) -> str:
     with suppress(BatchloomError):
         declared = design.type_of(design.hierarchy.tasks[name]).settings.declared()
         for setting in filter(None, map(declared.get, row.corrected)):  # such a value holds for one revision
-            if setting.place and (given := Names(row.corrections.items())[setting.key].strip()):
-                return f"{setting.place.format(given)}, as {setting.key} says"
+            if setting.continues_at and (given := Names(row.corrections.items())[setting.key].strip()):
+                return f"{setting.continues_at.format(given)}, as {setting.key} says"
     return ""
 
 

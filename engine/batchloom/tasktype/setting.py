@@ -33,8 +33,8 @@ class Setting(Generic[T]):
     group: str = "General"
     once: bool = False
     """A value from `reset --param` holds for that one revision, not for the rest of the cycle."""
-    place: str = ""
-    """For a `once` value that tells the task where to go on: that place as a preview says it, with {} for the value."""
+    continues_at: str = ""
+    """For a `once` value that tells the task where to go on: that place, for a preview, with {} for the value."""
 
     @overload
     def __get__(self, settings: None, owner: type) -> Self: ...

@@ -37,7 +37,7 @@ class PackagedSqlSettings(DatabaseSettings):
         help="For a repair: the first key (#MIN) of the last package that is done. The task continues after it.",
         group="Packages",
         once=True,
-        place="the package after that of the key {}",
+        continues_at="the package after that of the key {}",
     )
     in_doubt = Setting(
         "InDoubt",
